@@ -47,6 +47,12 @@ func TestMedian(t *testing.T) {
 	}
 }
 
+func TestSizesTakeTurns(t *testing.T) {
+	if got := fmt.Sprint(inTurn(1, 3, 10, 1), inTurn(1, 3, 10, 2), inTurn(1, 1, 10, 2)); got != "[1 10 1 1] [1 10 1 10 1] [10 10 1]" {
+		t.Error(got)
+	}
+}
+
 func TestGeneratedWorkloadsHaveTwentyBlocksToAFile(t *testing.T) {
 	for _, name := range []string{"blocks", "chain"} {
 		dir := t.TempDir()

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -88,51 +89,57 @@ func scale(l *lab, args []string) error {
 		*rounds, *largeRounds, growthLimit, planPeakLimit>>30)
 	printHeader("Workload", "Sizes", "Command", "Seconds", "Growth", "MiB", "Growth")
 	for _, s := range chosen {
-		smaller := map[string]cost{}
-		if err := l.lives(s, *rounds, func(name string, took cost) { smaller[name] = took }); err != nil {
-			return err
-		}
-		err := l.lives(sized{s.workload, s.n * sizeFactor}, *largeRounds, func(name string, large cost) {
-			small := smaller[name]
-			slower, larger := large.over(small)
-			tooLarge := strings.HasSuffix(name, planStep.name) && large.Peak > planPeakLimit
-			printRow("`"+s.workload+"`", fmt.Sprintf("%d → %d", s.n, s.n*sizeFactor), name,
-				small.seconds()+" → "+large.seconds(), marked(times(slower), slower > growthLimit),
-				marked(small.mebibytes()+" → "+large.mebibytes(), tooLarge), marked(times(larger), larger > growthLimit))
-		})
-		if err != nil {
+		if err := l.grow(s, inTurn(s.n, *rounds, s.n*sizeFactor, *largeRounds)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// lives takes a fresh project through its life in each round, and reports each step's median as the last round reaches it.
-func (l *lab) lives(s sized, rounds int, report func(name string, took cost)) error {
-	costs := map[string][]cost{}
-	for range rounds {
-		p, err := l.newProject(l.plinth, s.workload, s.n)
+// inTurn spreads the rounds of the larger size among those of the smaller, because a machine's speed drifts.
+func inTurn(small, smallRounds, large, largeRounds int) []int {
+	sizes := slices.Repeat([]int{small}, smallRounds)
+	for i := largeRounds; i > 0; i-- {
+		sizes = slices.Insert(sizes, i*smallRounds/(largeRounds+1), large)
+	}
+	return sizes
+}
+
+// grow takes a fresh project of each size through its life, all of them a step at a time.
+func (l *lab) grow(s sized, sizes []int) error {
+	var projects []*project
+	for _, n := range sizes {
+		p, err := l.newProject(l.plinth, s.workload, n)
 		if err == nil && s.workload == "indexed" {
 			err = os.WriteFile(filepath.Join(p.dir, "outputs.tf"), []byte(indexedOutput), 0o644)
 		}
 		if err != nil {
 			return err
 		}
-		for _, step := range lifeOf(s.workload) {
-			took, output, err := p.run(step)
+		defer func() { _ = os.RemoveAll(p.dir) }()
+		projects = append(projects, p)
+	}
+	for _, step := range lifeOf(s.workload) {
+		costs := map[int][]cost{}
+		for i, n := range sizes {
+			took, output, err := projects[i].run(step)
 			if err != nil {
 				return err
 			}
-			if step.name == planStep.name && s.workload != "set" && added(output) < s.n {
-				return fmt.Errorf("%s at size %d adds only %d objects", s.workload, s.n, added(output))
+			if step.name == planStep.name && s.workload != "set" && added(output) < n {
+				return fmt.Errorf("%s at size %d adds only %d objects", s.workload, n, added(output))
 			}
-			if costs[step.name] = append(costs[step.name], took); len(costs[step.name]) == rounds {
-				report(step.name, median(costs[step.name]))
-			}
+			costs[n] = append(costs[n], took)
 		}
-		if err := os.RemoveAll(p.dir); err != nil {
-			return err
-		}
+		printGrowth(s, step.name, median(costs[s.n]), median(costs[s.n*sizeFactor]))
 	}
 	return nil
+}
+
+func printGrowth(s sized, command string, small, large cost) {
+	slower, larger := large.over(small)
+	tooLarge := strings.HasSuffix(command, planStep.name) && large.Peak > planPeakLimit
+	printRow("`"+s.workload+"`", fmt.Sprintf("%d → %d", s.n, s.n*sizeFactor), command,
+		small.seconds()+" → "+large.seconds(), marked(times(slower), slower > growthLimit),
+		marked(small.mebibytes()+" → "+large.mebibytes(), tooLarge), marked(times(larger), larger > growthLimit))
 }
