@@ -145,3 +145,20 @@ func TestCostIsLinear(t *testing.T) {
 		})
 	}
 }
+
+func TestSharedModuleArgumentIsConvertedOnce(t *testing.T) {
+	planning := func(n int) uint64 {
+		p := newProject(t, "")
+		must(t, p.write(map[string]string{
+			"main.tf":      pairCall("m", fmt.Sprintf("count = %d", n), fmt.Sprintf(`table = { for i in range(%d) : "k${i}" => { id = i } }`, n)),
+			"pair/main.tf": `variable "table" { type = map(object({ id = string, note = optional(string, "") })) }`,
+		}))
+		var err error
+		costs := allocated("plan", func() { _, err = p.plan(plan.Options{}) })
+		must(t, err)
+		return costs[0].count
+	}
+	if small, large := planning(50), planning(200); large > 5*small {
+		t.Errorf("%d allocations at N, and %d at 4N", small, large)
+	}
+}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/hoist"
 )
 
 // call is a module block within one instance of the calling module.
@@ -25,6 +26,7 @@ type call struct {
 	// Each of these is built once, however many instances read it.
 	scopes memo[*config.Expr, *hcl.EvalContext]
 	views  memo[string, cty.Value]
+	common memo[*item, *commonArgument]
 }
 
 func newCall(in *moduleInstance, it *item) *call {
@@ -61,6 +63,32 @@ func (c *call) instance(key addr.Key) *moduleInstance {
 func (c *call) argument(expr *config.Expr, of *moduleInstance) (cty.Value, hcl.Diagnostics) {
 	ctx := c.scopes.get(expr, func() *hcl.EvalContext { return c.in.context(c.item, expr.Refs) })
 	return c.in.walk.value(expr, of.repeat.in(ctx))
+}
+
+// commonArgument is a variable's value in every instance of a call.
+type commonArgument struct {
+	value cty.Value
+	diags hcl.Diagnostics
+}
+
+// variable gives one of the instances its variable. Converting a large value to
+// the variable's type is costly, so an argument that they all share is converted once.
+func (c *call) variable(it *item, of *moduleInstance) (cty.Value, hcl.Diagnostics) {
+	expr := c.item.child.config.Call.Arguments[it.variable.Name]
+	if expr == nil || len(c.keys) < 2 {
+		return of.convertGiven(it)
+	}
+	common := c.common.get(it, func() *commonArgument {
+		if !hoist.Invariant(expr.Syntax) {
+			return nil
+		}
+		value, diags := of.convertGiven(it)
+		return &commonArgument{value, slices.Clip(diags)}
+	})
+	if common == nil {
+		return of.convertGiven(it)
+	}
+	return common.value, common.diags
 }
 
 // view is the value of module.NAME with only the given outputs, or with all if

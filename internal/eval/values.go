@@ -10,6 +10,13 @@ import (
 )
 
 func (in *moduleInstance) variable(it *item) (cty.Value, hcl.Diagnostics) {
+	if in.call != nil {
+		return in.call.variable(it, in)
+	}
+	return in.convertGiven(it)
+}
+
+func (in *moduleInstance) convertGiven(it *item) (cty.Value, hcl.Diagnostics) {
 	v := it.variable
 	given, source, diags := in.given(it)
 	if diags.HasErrors() {

@@ -21,6 +21,16 @@ func Expr(e hcl.Expression) hcl.Expression {
 	return instanceScope().root(native)
 }
 
+// Invariant reports whether e is sure to have one value for all the instances of its block.
+func Invariant(e hcl.Expression) bool {
+	native, ok := e.(hclsyntax.Expression)
+	if !ok {
+		return false
+	}
+	_, varies := instanceScope().rewrite(native)
+	return varies == invariant
+}
+
 // Body returns a rewritten copy of b, or b itself if it is not a *hclsyntax.Body.
 func Body(b hcl.Body) hcl.Body {
 	native, ok := b.(*hclsyntax.Body)
