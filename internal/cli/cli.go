@@ -45,7 +45,7 @@ type app struct {
 
 // Main runs the command in os.Args, and returns its exit code.
 func Main() (code int) {
-	defer runtime.KeepAlive(ballast())
+	defer runtime.KeepAlive(tuneHeap())
 	a := &app{ui: newUI()}
 	a.ctx, a.stop = context.WithCancel(a.watchSignals())
 	defer a.stop()
