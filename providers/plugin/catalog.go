@@ -65,6 +65,9 @@ func (p *provider) Catalog(ctx context.Context) (*providers.Catalog, hcl.Diagnos
 		return nil, p.unavailable(p.cannotStart(err))
 	}
 	cache := schemas.Cache{Dir: p.opts.CacheDir, Binary: binary}
+	if binary.IsScript() {
+		cache.Dir = "" // what it runs can change while it does not
+	}
 	s := shelfFor(cache)
 	if err := s.filling.take(ctx); err != nil {
 		return nil, p.unavailable(err)

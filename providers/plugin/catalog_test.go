@@ -158,3 +158,16 @@ func TestOneCatalogIsShared(t *testing.T) {
 		t.Errorf("%d catalogs from %d processes", len(distinct), len(started))
 	}
 }
+
+func TestWrappedBinaryIsAskedInEachRun(t *testing.T) {
+	opts := testOptions(t, "fw")
+	opts.CacheDir, opts.Executable = t.TempDir(), filepath.Join(t.TempDir(), "wrapper")
+	writeFile(t, opts.Executable, "#!/bin/sh\nexec \"$WRAPPED\"\n")
+	for _, name := range []string{"fw", "sdk"} {
+		t.Setenv("WRAPPED", testOptions(t, name).Executable)
+		forgetCatalogs()
+		if catalogOf(t, open(t, opts)).Types[providers.TypeName{Mode: addr.Managed, Name: name + "_thing"}] == nil {
+			t.Errorf("the schemas are not those of %s", name)
+		}
+	}
+}

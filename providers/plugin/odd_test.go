@@ -150,8 +150,14 @@ func TestOddAnswers(t *testing.T) {
 func TestSchemaCallIsSkippedOnlyIfOptional(t *testing.T) {
 	const ask, configure = "GetSchema\nGetResourceIdentitySchemas\n", "Configure 1.11.5\nReadResource\n"
 	for optional, want := range map[string]string{"": ask + configure + ask + configure, "yes": ask + configure + configure} {
-		opts, here := script(t, "OPTIONAL="+optional+" "+serve)
-		opts.CacheDir = t.TempDir()
+		self, err := os.Executable() // no script, whose schemas would not be cached
+		if err != nil {
+			t.Fatal(err)
+		}
+		opts, here := Options{Provider: addr.ImpliedProvider("odd"), Executable: self, CacheDir: t.TempDir()}, t.TempDir()
+		t.Setenv("PLINTH_TEST_ROLE", "plugin")
+		t.Setenv("CALLS", filepath.Join(here, "calls"))
+		t.Setenv("OPTIONAL", optional)
 		for range 2 {
 			forgetCatalogs()
 			p := open(t, opts)

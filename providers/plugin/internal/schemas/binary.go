@@ -1,6 +1,7 @@
 package schemas
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 )
@@ -28,4 +29,16 @@ func Identify(path string) (Binary, error) {
 		return Binary{}, err
 	}
 	return Binary{path, info.Size(), info.ModTime().UnixNano(), inode(info)}, nil
+}
+
+// IsScript reports whether the file begins with "#!".
+func (b Binary) IsScript() bool {
+	file, err := os.Open(b.Path)
+	if err != nil {
+		return false // a script must be readable to run
+	}
+	defer func() { _ = file.Close() }()
+	var start [2]byte
+	_, err = io.ReadFull(file, start[:])
+	return err == nil && string(start[:]) == "#!"
 }
