@@ -3,8 +3,6 @@ package render
 import (
 	"fmt"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/secrets"
 	"github.com/plinth-iac/plinth/plan"
@@ -167,41 +165,5 @@ func (d *differ) output(o *plan.OutputChange) node {
 		n.edit = changed // only its type has
 	}
 	n.name = attributeName(o.Name)
-	return n
-}
-
-func readOutput(v cty.Value, sensitive bool) *content {
-	c := readValue(v, cty.DynamicPseudoType)
-	if sensitive {
-		c.makeSecret()
-	}
-	return c
-}
-
-// Counts is how many objects a plan or an apply affects. A replacement counts twice.
-type Counts struct{ Add, Change, Destroy, Forget, Import int }
-
-// Count adds up what applying p would do.
-func Count(p *plan.Plan) Counts {
-	var n Counts
-	for _, c := range p.Changes {
-		if c.Addr.Mode != addr.Managed {
-			continue
-		}
-		if c.Adopts() {
-			n.Import++
-		}
-		if c.Action.Creates() {
-			n.Add++
-		}
-		switch {
-		case c.Action == plan.Update:
-			n.Change++
-		case c.Action.Deletes():
-			n.Destroy++
-		case c.Action == plan.Forget || c.Action == plan.ForgetThenCreate:
-			n.Forget++
-		}
-	}
 	return n
 }

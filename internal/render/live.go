@@ -33,26 +33,6 @@ func (p *Progress) area(now time.Time) string {
 	return b.String()
 }
 
-// shorten cuts the middle out of text, since an address says most at its ends.
-func shorten(text string, limit int) string {
-	const gap = "..."
-	if columns(text) <= limit {
-		return text
-	}
-	if limit <= len(gap) {
-		return gap[:limit]
-	}
-	runes, room := []rune(text), limit-len(gap)
-	head, tail := 0, len(runes)
-	for used := 0; used+runeColumns(runes[head]) <= room/3; head++ {
-		used += runeColumns(runes[head])
-	}
-	for used := room / 3; used+runeColumns(runes[tail-1]) <= room; tail-- {
-		used += runeColumns(runes[tail-1])
-	}
-	return string(runes[:head]) + gap + string(runes[tail:])
-}
-
 // erase moves the cursor up over an area that was drawn, and clears from there down.
 func erase(area string) []byte {
 	if area == "" {

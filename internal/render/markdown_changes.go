@@ -2,7 +2,6 @@ package render
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/plinth-iac/plinth/config/addr"
@@ -13,26 +12,6 @@ var originLabels = map[plan.Origin]string{
 	plan.OriginBranch: " _(this branch)_",
 	plan.OriginDrift:  " _(drift)_",
 	plan.OriginBase:   " _(already pending on the base)_",
-}
-
-// sameness is equal for changes that are shown as one.
-type sameness struct {
-	section                   *section
-	kind, outcome, notes, how string
-	origin                    plan.Origin
-}
-
-// diffGroup is the changes that have one diff.
-type diffGroup struct {
-	sameness
-	// alone is the first one's diff with its context, for when there is no other.
-	alone, gist string
-	subjects    []string
-}
-
-type diffGroups struct {
-	index map[sameness]*diffGroup
-	all   []*diffGroup
 }
 
 func (r *review) gatherChanges() error {
@@ -178,133 +157,4 @@ func keepWriteOnly(body *node) {
 			body.children[i].edit = kept
 		}
 	}
-}
-
-func (g *diffGroups) add(s *section, o *objectDiff, origin plan.Origin) {
-	key := sameness{section: s, kind: o.addr.Type, outcome: o.outcome, origin: origin}
-	for _, note := range o.notes {
-		key.notes += "# (" + note + ")\n"
-	}
-	edited := o.body.edit == changed && !o.whole
-	if edited {
-		// Updates to objects of different types can be the same.
-		bare := withoutContext(o.body)
-		key.kind, key.how = "", bodyText(&bare, false)
-	} else {
-		key.how = bodyText(&o.body, o.whole)
-	}
-	group := g.index[key]
-	if group == nil {
-		group = &diffGroup{sameness: key, alone: key.how}
-		if edited {
-			group.alone = bodyText(&o.body, false)
-		}
-		if o.action == plan.Update {
-			group.gist = listPaths(changedPaths(nil, &o.body, "", func(n *node) bool { return n.edit != kept && !n.hasMembers() }))
-		}
-		g.index[key], g.all = group, append(g.all, group)
-	}
-	group.subjects = append(group.subjects, o.subject)
-}
-
-func (g *diffGroup) addItem() {
-	tail := ""
-	// A section's title says as much for the commonest outcomes.
-	if g.outcome != outcome(&plan.Change{Action: plan.Create}) && g.outcome != outcome(&plan.Change{Action: plan.Update}) {
-		tail = " " + g.outcome
-	}
-	if len(g.subjects) > 1 {
-		tail = strings.NewReplacer(" has ", " have ", " is ", " are ", " differs from its ", " differ from their ", " so it ", " so they ").Replace(tail)
-	}
-	if g.gist != "" {
-		tail += ": " + g.gist
-	}
-	tail += originLabels[g.origin]
-	if len(g.subjects) == 1 {
-		g.section.addBlock(code(g.subjects[0])+tail, "diff", g.notes+g.alone)
-		return
-	}
-	members := make([]string, len(g.subjects))
-	for i, subject := range g.subjects {
-		members[i] = "  - " + code(subject) + "\n"
-	}
-	line, lines := "- **"+strconv.Itoa(len(members))+" resources**"+tail+"\n", g.notes+g.how
-	g.section.add(len(members), line+firstOf(members, 1),
-		line+firstOf(members, clippedItems)+fence("diff", clip(lines)),
-		line+strings.Join(members, "")+fence("diff", lines))
-}
-
-// hasMembers reports whether n's change is best told by naming the parts that change.
-func (n *node) hasMembers() bool {
-	return n.edit == changed && (n.form == formBody || n.form == formMap || n.form == formObject)
-}
-
-// withoutContext drops the unchanged members, such as ids, that set equal changes apart.
-func withoutContext(n node) node {
-	if !n.hasMembers() {
-		return n
-	}
-	members := n.children
-	n.children = nil
-	for _, member := range members {
-		if member.edit != kept {
-			n.children = append(n.children, withoutContext(member))
-		}
-	}
-	return n
-}
-
-// changedPaths describes the outermost parts of n that are wanted.
-func changedPaths(found []string, n *node, path string, wanted func(*node) bool) []string {
-	for i := range n.children {
-		member, at := &n.children[i], path
-		if member.name != "" {
-			name := member.name
-			if key, err := strconv.Unquote(name); err == nil {
-				name = attributeName(key)
-			}
-			at = strings.TrimPrefix(path+"."+name, ".")
-		}
-		switch {
-		case member.form == formWriteOnly && !member.forces:
-		case wanted(member):
-			found = append(found, code(at)+transition(member))
-		case member.edit != kept:
-			found = changedPaths(found, member, at, wanted)
-		}
-	}
-	return found
-}
-
-// transition gives the old and new values of n, if they are short.
-func transition(n *node) string {
-	const short = 60
-	word := func(n *node) string {
-		switch {
-		case n.form == formUnknown:
-			return unknownText
-		case n.form == formScalar && len(n.text) <= short:
-			return code(n.text)
-		default:
-			return ""
-		}
-	}
-	switch {
-	case n.form == formSwap && word(&n.children[0]) != "" && word(&n.children[1]) != "":
-		return " " + word(&n.children[0]) + " → " + word(&n.children[1])
-	case n.edit == added && word(n) != "":
-		return " = " + word(n)
-	case n.edit == removed && n.name != "":
-		return " removed"
-	default:
-		return ""
-	}
-}
-
-func listPaths(paths []string) string {
-	const listed = 3
-	if paths = slices.Compact(paths); len(paths) <= listed {
-		return strings.Join(paths, ", ")
-	}
-	return strings.Join(paths[:listed], ", ") + " and " + counted(len(paths)-listed, "other")
 }

@@ -2,7 +2,6 @@ package render
 
 import (
 	"io"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -153,26 +152,6 @@ func (p *printer) actionSection(d *differ, listed []*plan.Change) error {
 	return nil
 }
 
-// Planned is the line that ends a plan, after its "Plan:".
-func (c Counts) Planned() string {
-	return c.imports(" to import, ") + strconv.Itoa(c.Add) + " to add, " + strconv.Itoa(c.Change) + " to change, " +
-		strconv.Itoa(c.Destroy) + " to destroy" + unlessZero(c.Forget, " to forget") + "."
-}
-
-func (c Counts) imports(what string) string {
-	if c.Import == 0 {
-		return ""
-	}
-	return strconv.Itoa(c.Import) + what
-}
-
-func unlessZero(n int, what string) string {
-	if n == 0 {
-		return ""
-	}
-	return ", " + strconv.Itoa(n) + what
-}
-
 func (p *printer) objectDiff(o *objectDiff) {
 	outcome := o.outcome
 	if o.action.Deletes() {
@@ -236,17 +215,22 @@ func (p *printer) noActions(shown *plan.Plan, outputs, held bool) {
 	}
 }
 
-// Applied is the line that ends a successful apply.
-func (c Counts) Applied(mode plan.Mode) string {
-	text := "Apply complete! Resources: " + c.imports(" imported, ") + strconv.Itoa(c.Add) + " added, " + strconv.Itoa(c.Change) + " changed, "
-	if mode == plan.Destroy {
-		text = "Destroy complete! Resources: "
+// digestLine names the changes above it, for `apply -expect`.
+func (p *printer) digestLine(d *differ) {
+	if !d.plan.Errored && d.plan.HasChanges() {
+		p.put(p.paint(bold, "Digest:"), " ", d.plan.Digest(), "\n")
 	}
-	return text + strconv.Itoa(c.Destroy) + " destroyed" + unlessZero(c.Forget, " forgotten") + "."
 }
 
-// ApplySummary writes c.Applied.
-func ApplySummary(w io.Writer, mode plan.Mode, c Counts, s Style) error {
-	_, err := io.WriteString(w, "\n"+s.paint(bold+green, c.Applied(mode))+"\n")
-	return err
+// renameSection prints its blocks at the margin, ready to paste.
+func (p *printer) renameSection(d *differ) {
+	renames := d.plan.Renames()
+	if len(renames) == 0 {
+		return
+	}
+	p.put("\n", p.paint(bold+cyan, "Note:"), p.paint(bold, " Some objects seem only to have a new address"), "\n")
+	p.paragraph("To keep them instead of destroying and creating them, add this to the root module:")
+	for _, r := range renames {
+		p.put("\n", Inert(d.secrets.RedactQuoted(r.Block())))
+	}
 }

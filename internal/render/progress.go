@@ -172,25 +172,6 @@ func (p *Progress) count(operation plan.Operation) {
 	}
 }
 
-// Record adds an operation that has finished, and reports whether it is of a kind that counts.
-func (c *Counts) Record(operation plan.Operation) bool {
-	switch operation {
-	case plan.Creating:
-		c.Add++
-	case plan.Updating:
-		c.Change++
-	case plan.Deleting:
-		c.Destroy++
-	case plan.Forgetting:
-		c.Forget++
-	case plan.Adopting:
-		c.Import++
-	default:
-		return false
-	}
-	return true
-}
-
 func idText(e plan.Event) string {
 	if e.IDKey == "" || e.ID == "" {
 		return ""

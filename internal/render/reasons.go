@@ -2,8 +2,12 @@ package render
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"strconv"
+	"strings"
 
+	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/plan"
 )
 
@@ -142,4 +146,38 @@ func reason(c *plan.Change) string {
 	default:
 		return ""
 	}
+}
+
+// tagOrder lists the fates of tags, those that change first.
+var tagOrder = []string{"added", "changed", "restored", "removed", "foreign, removed", "foreign, kept", "kept"}
+
+const mostTakenAlong = 100
+
+// careNotes says what the lifecycle settings add to a change.
+func careNotes(c *plan.Change) []string {
+	var notes []string
+	if c.Prior != nil && c.Prior.Care.IsDeleting() {
+		notes = append(notes, "its deletion is under way, so apply only waits for it to go")
+	}
+	if c.DeletedWith != (addr.Instance{}) {
+		notes = append(notes, inert("deleted with "+c.DeletedWith.String()+", with no call of its own"))
+	}
+	for _, name := range c.TakesAlong[:min(len(c.TakesAlong), mostTakenAlong)] {
+		notes = append(notes, inert("takes along "+name))
+	}
+	if more := len(c.TakesAlong) - mostTakenAlong; more > 0 {
+		notes = append(notes, "takes along "+strconv.Itoa(more)+" more, which the plan's JSON lists")
+	}
+	for _, label := range slices.Sorted(maps.Keys(c.Tags)) {
+		keys := map[string][]string{}
+		for _, key := range slices.Sorted(maps.Keys(c.Tags[label])) {
+			keys[c.Tags[label][key]] = append(keys[c.Tags[label][key]], strconv.Quote(key))
+		}
+		for _, fate := range tagOrder {
+			if len(keys[fate]) > 0 {
+				notes = append(notes, inert(label+" "+fate+": "+strings.Join(keys[fate], ", ")))
+			}
+		}
+	}
+	return notes
 }

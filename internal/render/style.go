@@ -1,20 +1,9 @@
-// Package render shows plans, state, diagnostics and progress to people.
-//
-// A plan passes through three stages. Each value is read once, with its schema,
-// into a tree of content. Two such trees are compared into a tree of nodes, which
-// holds no secret and no control character and belongs to no format. A printer
-// lays the nodes out.
 package render
 
 import (
 	"bufio"
 	"io"
 	"strconv"
-	"strings"
-	"unicode"
-	"unicode/utf8"
-
-	"golang.org/x/text/width"
 
 	"github.com/plinth-iac/plinth/internal/secrets"
 )
@@ -100,91 +89,6 @@ func (p *printer) pad(n int) {
 
 // paragraph writes wrapped prose after a blank line.
 func (p *printer) paragraph(text string) { p.put("\n", wrap(text, p.width()), "\n") }
-
-// wrap breaks lines at spaces to fit within limit. Indented lines are left
-// alone, since they are usually code.
-func wrap(text string, limit int) string {
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		if len(line) < limit || strings.HasPrefix(line, " ") || strings.HasPrefix(line, "\t") {
-			continue
-		}
-		var b strings.Builder
-		used := 0
-		for word := range strings.SplitSeq(line, " ") {
-			n := columns(word)
-			switch {
-			case used == 0:
-			case used+1+n >= limit:
-				b.WriteByte('\n')
-				used = 0
-			default:
-				b.WriteByte(' ')
-				used++
-			}
-			b.WriteString(word)
-			used += n
-		}
-		lines[i] = b.String()
-	}
-	return strings.Join(lines, "\n")
-}
-
-// inert spells out whatever in one line could move a cursor, reorder text or start another line.
-func inert(line string) string {
-	if utf8.ValidString(line) && !strings.ContainsFunc(line, isActive) {
-		return line
-	}
-	var b strings.Builder
-	for line != "" {
-		r, size := utf8.DecodeRuneInString(line)
-		if isActive(r) || r == utf8.RuneError {
-			quoted := strconv.Quote(line[:size])
-			b.WriteString(quoted[1 : len(quoted)-1])
-		} else {
-			b.WriteRune(r)
-		}
-		line = line[size:]
-	}
-	return b.String()
-}
-
-func isActive(r rune) bool {
-	if r <= unicode.MaxLatin1 {
-		return r != '\t' && unicode.IsControl(r)
-	}
-	return unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
-}
-
-// Inert makes text that a user or provider wrote safe to print on a terminal.
-func Inert(text string) string { return strings.Join(inertLines(text), "\n") }
-
-// inertLines is inert for text that may have several lines.
-func inertLines(text string) []string {
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		lines[i] = inert(strings.TrimSuffix(line, "\r"))
-	}
-	return lines
-}
-
-// columns is how much of a terminal's line text takes, at most.
-func columns(text string) int {
-	n := 0
-	for _, r := range text {
-		n += runeColumns(r)
-	}
-	return n
-}
-
-func runeColumns(r rune) int {
-	if r >= utf8.RuneSelf {
-		if k := width.LookupRune(r).Kind(); k == width.EastAsianWide || k == width.EastAsianFullwidth {
-			return 2
-		}
-	}
-	return 1
-}
 
 // counted is "1 noun" or "n nouns".
 func counted(n int, noun string) string {

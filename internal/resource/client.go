@@ -4,10 +4,7 @@
 package resource
 
 import (
-	"context"
-	"errors"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -15,8 +12,6 @@ import (
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/conform"
-	"github.com/plinth-iac/plinth/internal/ctyfast"
-	"github.com/plinth-iac/plinth/internal/decode"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/eval"
 	"github.com/plinth-iac/plinth/internal/marks"
@@ -51,51 +46,6 @@ func (c Client) Null() providers.Object {
 	return providers.Object{Value: cty.NullVal(c.Schema.Block.ImpliedType())}
 }
 
-// Input is an evaluated block, split into what a provider sees and what it must not.
-type Input struct {
-	marked, plain cty.Value
-	sensitive     []cty.Path
-	tags          []TagRule
-}
-
-// Known reports whether the block holds no unknown value.
-func (in Input) Known() bool { return ctyfast.WhollyKnown(in.plain) }
-
-// Prepare evaluates an instance's block, and has its provider check it.
-func Prepare(ctx context.Context, i *eval.Instance) (Client, Input, hcl.Diagnostics) {
-	marked, diags := i.Decode()
-	if diags.HasErrors() {
-		return Client{}, Input{}, diags
-	}
-	c, found := For(i)
-	if diags = append(diags, found...); diags.HasErrors() {
-		return c, Input{}, diags
-	}
-	rules, found := TagRules(i)
-	if diags = append(diags, found...); diags.HasErrors() {
-		return c, Input{}, diags
-	}
-	in, found := c.validate(ctx, marked, rules...)
-	return c, in, append(diags, found...)
-}
-
-func (c Client) validate(ctx context.Context, marked cty.Value, rules ...TagRule) (Input, hcl.Diagnostics) {
-	plain, sensitive, ephemeral := marks.Split(marked)
-	plain, diags := c.withOwners(plain, rules)
-	for _, path := range ephemeral {
-		if c.Addr.Mode != addr.Ephemeral && !conform.AllowsEphemeral(c.Schema.Block, path) {
-			found := diag.Error(nil, "Ephemeral value not allowed",
-				"%s would be stored in state. Only a write-only attribute accepts an ephemeral value.", diag.Path(path))
-			found[0].Extra = providers.Detail{Path: path}
-			diags = append(diags, found...)
-		}
-	}
-	if !diags.HasErrors() {
-		diags = append(diags, c.Provider.Validate(ctx, c.Addr.Mode, c.Addr.Type, plain)...)
-	}
-	return Input{marked, plain, sensitive, rules}, c.blame(diags, marked)
-}
-
 // mark hides the given paths of an unmarked value, and those that the schema calls sensitive.
 func (c Client) mark(value cty.Value, paths []cty.Path) cty.Value {
 	return Mark(c.Schema, value, paths)
@@ -107,45 +57,6 @@ func Mark(schema *providers.Schema, value cty.Value, paths []cty.Path) cty.Value
 		return value
 	}
 	return marks.Apply(value, marks.Sensitive, slices.Concat(paths, conform.Secrets(schema, value)))
-}
-
-// blame says where in the configuration a provider's complaints belong, and hides the secrets in values.
-func (c Client) blame(diags hcl.Diagnostics, values ...cty.Value) hcl.Diagnostics {
-	if len(diags) == 0 {
-		return nil
-	}
-	for i, value := range values {
-		if value != cty.NilVal {
-			plain, sensitive, ephemeral := marks.Split(value)
-			values[i] = c.mark(plain, slices.Concat(sensitive, ephemeral, conform.WriteOnlyPaths(c.Schema.Block, plain)))
-		}
-	}
-	diags = diag.Redact(diags, values...)
-	if c.Block != nil {
-		diags = decode.Locate(c.Block.Body.Syntax, c.Block.Range, diags)
-	}
-	return diag.For(c.Addr, diags)
-}
-
-// broken reports that the provider did not keep its contract.
-func (c Client) broken(summary string, errs ...error) hcl.Diagnostics {
-	if len(errs) == 0 {
-		return nil
-	}
-	return c.blame(diag.Error(nil, summary, "The provider %s broke its contract for %s:%s\n\nThis is a bug in the provider.",
-		c.Provider.Addr.Provider.Short(), c.Addr, listErrors(errs)))
-}
-
-func listErrors(errs []error) string {
-	var list strings.Builder
-	for _, err := range errs {
-		list.WriteString("\n  ")
-		if at, ok := errors.AsType[cty.PathError](err); ok && len(at.Path) > 0 {
-			list.WriteString(diag.Path(at.Path) + ": ")
-		}
-		list.WriteString(err.Error())
-	}
-	return list.String()
 }
 
 // unmarked is the object as a provider sees it.

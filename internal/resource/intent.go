@@ -3,14 +3,11 @@ package resource
 import (
 	"cmp"
 	"context"
-	"slices"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/internal/marks"
 	"github.com/plinth-iac/plinth/internal/valuejson"
-	"github.com/plinth-iac/plinth/providers"
 	"github.com/plinth-iac/plinth/state"
 )
 
@@ -78,12 +75,4 @@ func (c Client) LookupOf(ctx context.Context, intent *state.Intent) (l Lookup, k
 	}
 	object, diags := c.Beside(ctx, intent.Object)
 	return Lookup{Identity: object.Identity}, !diags.HasErrors() && c.identifies(object.Identity)
-}
-
-// Unanswered reports whether a call ended without the provider saying what became of it.
-func Unanswered(diags hcl.Diagnostics) bool {
-	return slices.ContainsFunc(diags, func(d *hcl.Diagnostic) bool {
-		detail, _ := hcl.DiagnosticExtra[providers.Detail](d)
-		return detail.Unanswered
-	})
 }

@@ -36,6 +36,17 @@ func Of(values ...cty.Value) *Set {
 	return s
 }
 
+// Union has the secrets of both sets, neither of which may be nil.
+func Union(a, b *Set) *Set {
+	both := Of()
+	for _, s := range [...]*Set{a, b} {
+		for secret := range s.known {
+			both.add(secret)
+		}
+	}
+	return both
+}
+
 // Add gathers the marked strings and numbers in values.
 func (s *Set) Add(values ...cty.Value) {
 	for _, v := range values {

@@ -39,14 +39,7 @@ func Plan(w io.Writer, p *plan.Plan) error {
 	}
 	pw.text("timestamp", p.Timestamp.UTC().Format(time.RFC3339))
 	pw.flag("errored", p.Errored)
-	pw.open("plinth", '{')
-	if !p.Errored {
-		pw.text("digest", p.Digest())
-	}
-	pw.unknowns()
-	pw.cascades()
-	pw.causes()
-	pw.close('}')
+	pw.extension()
 	pw.close('}')
 	return pw.finish()
 }

@@ -1,13 +1,9 @@
 package jsonout
 
 import (
-	"bytes"
 	"io"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hcled"
-
-	"github.com/plinth-iac/plinth/internal/diag"
 )
 
 // Validation writes `validate -json`. files gives the source for snippets.
@@ -28,85 +24,4 @@ func Validation(w io.Writer, diags hcl.Diagnostics, files map[string]*hcl.File) 
 		}
 	}
 	return writeIndented(w, doc)
-}
-
-type diagnostic struct {
-	Severity string       `json:"severity"`
-	Summary  string       `json:"summary"`
-	Detail   string       `json:"detail"`
-	Address  string       `json:"address,omitempty"`
-	Range    *sourceRange `json:"range,omitempty"`
-	Snippet  *snippet     `json:"snippet,omitempty"`
-}
-
-type sourceRange struct {
-	Filename string   `json:"filename"`
-	Start    position `json:"start"`
-	End      position `json:"end"`
-}
-
-type position struct {
-	Line   int `json:"line"`
-	Column int `json:"column"`
-	Byte   int `json:"byte"`
-}
-
-type snippet struct {
-	Context        *string       `json:"context"`
-	Code           string        `json:"code"`
-	StartLine      int           `json:"start_line"`
-	HighlightStart int           `json:"highlight_start_offset"`
-	HighlightEnd   int           `json:"highlight_end_offset"`
-	Values         []operand     `json:"values"`
-	Call           *functionCall `json:"function_call,omitempty"`
-}
-
-func describeDiagnostic(d *hcl.Diagnostic, files map[string]*hcl.File) diagnostic {
-	described := diagnostic{Severity: "warning", Summary: d.Summary, Detail: d.Detail}
-	if d.Severity == hcl.DiagError {
-		described.Severity = "error"
-	}
-	if about, ok := hcl.DiagnosticExtra[diag.About](d); ok {
-		described.Address = about.Address
-	}
-	if d.Subject == nil || d.Subject.Filename == "" {
-		return described
-	}
-	subject := *d.Subject
-	if subject.End.Byte <= subject.Start.Byte { // editors need something to underline
-		subject.End = hcl.Pos{Line: subject.Start.Line, Column: subject.Start.Column + 1, Byte: subject.Start.Byte + 1}
-	}
-	described.Range = &sourceRange{subject.Filename, position(subject.Start), position(subject.End)}
-	if file := files[subject.Filename]; file != nil && subject.Start.Byte <= len(file.Bytes) {
-		described.Snippet = describeSnippet(d, subject, file)
-	}
-	return described
-}
-
-func describeSnippet(d *hcl.Diagnostic, subject hcl.Range, file *hcl.File) *snippet {
-	shown := subject
-	if d.Context != nil && d.Context.Filename == subject.Filename {
-		shown = hcl.RangeOver(subject, *d.Context)
-	}
-	src := diag.MaskPassphrases(file.Bytes)
-	start := bytes.LastIndexByte(src[:shown.Start.Byte], '\n') + 1
-	end := max(shown.Start.Byte, min(shown.End.Byte-1, len(src)))
-	if n := bytes.IndexByte(src[end:], '\n'); n >= 0 {
-		end += n
-	} else {
-		end = len(src)
-	}
-	code := bytes.TrimSuffix(src[start:end], []byte("\r"))
-	described := &snippet{
-		Code:           string(code),
-		StartLine:      shown.Start.Line,
-		HighlightStart: min(subject.Start.Byte-start, len(code)),
-		HighlightEnd:   min(subject.End.Byte-start, len(code)),
-		Values:         describeOperands(d),
-		Call:           describeCall(d),
-	}
-	if context := hcled.ContextString(file, subject.Start.Byte); context != "" {
-		described.Context = &context
-	}
-	return described
 }
