@@ -72,7 +72,7 @@ func TestCheckValueBounds(t *testing.T) {
 	number := cty.UnknownVal(cty.Number).Refine().NumberRangeUpperBound(cty.NumberIntVal(1), true).NewValue()
 	list := cty.UnknownVal(cty.List(cty.Number)).Refine().CollectionLengthUpperBound(1).NewValue()
 	planned := cty.TupleVal([]cty.Value{number, number, list, list})
-	if got := errorPaths(t, CheckValue(planned, expression(t, `[1, 2, tolist([1]), tolist([1, 2])]`))); got != "$[1] $[3]" {
+	if got := errorPaths(t, checkValue(planned, expression(t, `[1, 2, tolist([1]), tolist([1, 2])]`))); got != "$[1] $[3]" {
 		t.Errorf("got %q", got)
 	}
 }

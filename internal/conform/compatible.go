@@ -18,14 +18,14 @@ func CheckCompatible(b *providers.Block, planned, actual cty.Value) []error {
 	if !c.conforms(actual, b.ImpliedType()) {
 		return c.errs
 	}
-	if CheckValue(planned, actual) == nil {
+	if checkValue(planned, actual) == nil {
 		return nil
 	}
-	return CheckValue(Normalize(b, planned), Normalize(b, actual))
+	return checkValue(Normalize(b, planned), Normalize(b, actual))
 }
 
-// CheckValue is CheckCompatible for a value that has no schema.
-func CheckValue(planned, actual cty.Value) []error {
+// checkValue is CheckCompatible for a value that has no schema.
+func checkValue(planned, actual cty.Value) []error {
 	var c compatibility
 	c.value(planned, actual)
 	return c.errs
@@ -129,4 +129,4 @@ func (c *compatibility) set(planned, actual cty.Value) {
 	}
 }
 
-func compatible(planned, actual cty.Value) bool { return CheckValue(planned, actual) == nil }
+func compatible(planned, actual cty.Value) bool { return checkValue(planned, actual) == nil }

@@ -2,9 +2,7 @@ package conform
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
-	"os"
 	"strconv"
 	"testing"
 
@@ -13,16 +11,11 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 	"pgregory.net/rapid"
 
+	"github.com/plinth-iac/plinth/internal/ctyfast/ctygen"
 	"github.com/plinth-iac/plinth/providers"
 )
 
-// TestMain fixes the seed, unless -rapid.seed gives another.
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { ctygen.RunSeeded(m) }
 
 func pick[T any](t *rapid.T, from ...T) T { return rapid.SampledFrom(from).Draw(t, "pick") }
 
@@ -168,7 +161,7 @@ func TestValuesOfAnotherSchemaAreRejectedWithoutPanic(t *testing.T) {
 		Ignore(b, bad, good, []hcl.Traversal{path}, false)
 		RestoreIgnored(b, good, bad, []hcl.Traversal{path}, false)
 		SensitivePaths(b, Normalize(b, PlannedData(b, bad)))
-		CheckValue(bad, good)
+		checkValue(bad, good)
 		if !bad.Type().Equals(good.Type()) && (CheckPlan(b, good, good, bad) == nil || CheckCompatible(b, good, bad) == nil) {
 			t.Fatalf("accepted %#v", bad)
 		}

@@ -36,6 +36,7 @@ func Elements(v cty.Value) iter.Seq2[cty.Value, cty.Value] {
 		elements, ok := ordered(v)
 		if !ok {
 			v.Elements()(yield)
+			return
 		}
 		for _, element := range elements {
 			if !yield(element, element) {
@@ -101,7 +102,8 @@ func keep(id *byte, o *order) {
 }
 
 // identity is the address of a large set's buckets, which never change. It is
-// never dereferenced. It is nil for other values, and if cty's fields are renamed.
+// never dereferenced. It is nil for other values and, at a cost in speed that a
+// test reports, if cty's private fields change.
 func identity(v cty.Value) *byte {
 	if !v.Type().IsSetType() || v.IsMarked() || !v.IsKnown() || v.IsNull() || v.LengthInt() < worthKeeping {
 		return nil

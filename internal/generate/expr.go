@@ -116,9 +116,11 @@ func asRead(v cty.Value) cty.Value {
 	return v
 }
 
+// After a literal $ or %, HCL would misread the doubled one that escapes a template.
+var beforeEscapes = strings.NewReplacer("$$${", `\u0024$${`, "%%%{", `\u0025%%{`)
+
 func quote(text string) string {
-	// After a literal $ or %, HCL would misread the doubled one that escapes a template.
-	return strings.NewReplacer("$$${", `\u0024$${`, "%%%{", `\u0025%%{`).Replace(string(hclwrite.TokensForValue(cty.StringVal(text)).Bytes()))
+	return beforeEscapes.Replace(string(hclwrite.TokensForValue(cty.StringVal(text)).Bytes()))
 }
 
 func (e *expr) String() string {

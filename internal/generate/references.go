@@ -4,11 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/graph"
 	"github.com/plinth-iac/plinth/internal/eval"
+	"github.com/plinth-iac/plinth/internal/resource"
 	"github.com/plinth-iac/plinth/plan"
 )
 
@@ -33,7 +32,7 @@ func indexTargets(p *plan.Plan) targets {
 			continue
 		}
 		unusable := c.Addr.Block().Module != "" || undeclared(c) || c.Prior.Tainted
-		arn, id := textOf(c.Before, "arn"), textOf(c.Before, "id")
+		arn, id := resource.Text(c.Before, "arn"), resource.Text(c.Before, "id")
 		if distinctive(arn) {
 			all[arn] = append(all[arn], &target{c.Addr.Instance, "arn", unusable})
 		}
@@ -44,18 +43,6 @@ func indexTargets(p *plan.Plan) targets {
 	return all
 }
 
-// textOf is a string attribute that is known and no secret, or "".
-func textOf(object cty.Value, name string) string {
-	if object == cty.NilVal || object.IsMarked() || object.IsNull() || !object.Type().HasAttribute(name) {
-		return ""
-	}
-	v := object.GetAttr(name)
-	if v.IsMarked() || !v.IsKnown() || v.IsNull() || v.Type() != cty.String {
-		return ""
-	}
-	return v.AsString()
-}
-
 func distinctive(id string) bool {
 	return len(id) >= shortestID && id != "default" && strings.Trim(id, "0123456789") != ""
 }
@@ -63,9 +50,9 @@ func distinctive(id string) bool {
 // withdraw rules out the targets that an instance's plan would not keep, so that its change does not spread.
 func (all targets) withdraw(i *instance) {
 	for _, name := range []string{"arn", "id"} {
-		text := textOf(i.Before, name)
+		text := resource.Text(i.Before, name)
 		for _, t := range all[text] {
-			if t.Instance == i.Addr.Instance && textOf(i.outcome.planned, name) != text {
+			if t.Instance == i.Addr.Instance && resource.Text(i.outcome.planned, name) != text {
 				t.unusable = true
 			}
 		}

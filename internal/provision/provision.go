@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"os/exec"
 	"runtime"
@@ -30,7 +31,8 @@ const (
 	drainTime = time.Second
 )
 
-var schema = &providers.Block{Attributes: map[string]*providers.Attribute{
+// Schema describes the arguments of a local-exec block.
+var Schema = &providers.Block{Attributes: map[string]*providers.Attribute{
 	"command":     {Type: cty.String, Required: true},
 	"interpreter": {Type: cty.List(cty.String), Optional: true},
 	"working_dir": {Type: cty.String, Optional: true},
@@ -40,13 +42,13 @@ var schema = &providers.Block{Attributes: map[string]*providers.Attribute{
 
 // Validate checks a provisioner's arguments without running it.
 func Validate(p *config.Provisioner, scope *hcl.EvalContext) hcl.Diagnostics {
-	_, diags := decode.Body(p.Body.Syntax, schema, scope)
+	_, diags := decode.Body(p.Body.Syntax, Schema, scope)
 	return diags
 }
 
 // Run executes a provisioner to its end, and passes each line of output to show.
 func Run(p *config.Provisioner, scope *hcl.EvalContext, show func(line string)) hcl.Diagnostics {
-	marked, diags := decode.Body(p.Body.Syntax, schema, scope)
+	marked, diags := decode.Body(p.Body.Syntax, Schema, scope)
 	if diags.HasErrors() {
 		return diags
 	}
@@ -116,7 +118,7 @@ func command(args cty.Value) (*exec.Cmd, error) {
 }
 
 // present yields the strings of a collection that are not null.
-func present(collection cty.Value) func(func(cty.Value, string) bool) {
+func present(collection cty.Value) iter.Seq2[cty.Value, string] {
 	return func(yield func(cty.Value, string) bool) {
 		if collection.IsNull() {
 			return

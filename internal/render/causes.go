@@ -64,7 +64,7 @@ func (p *printer) linkLines(lines []linkLine) {
 			continue
 		}
 		const deepest = 12
-		text, indent := inert(p.Secrets.RedactQuoted(line.link.Text)), strings.Repeat("  ", 2+min(line.depth, deepest))
+		text, indent := p.address(line.link.Text), strings.Repeat("  ", 2+min(line.depth, deepest))
 		switch {
 		case i == 0:
 			p.put("  ", p.paint(bold, text))

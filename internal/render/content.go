@@ -3,10 +3,6 @@ package render
 import (
 	"hash/maphash"
 	"iter"
-	"math/big"
-	"strconv"
-
-	"github.com/zclconf/go-cty/cty"
 )
 
 // shape is the kind of a value, as far as showing it is concerned.
@@ -121,12 +117,4 @@ func either(a, b *content) *content {
 		return b
 	}
 	return a
-}
-
-func numberText(v cty.Value) string {
-	f := v.AsBigFloat()
-	if n, accuracy := f.Int64(); accuracy == big.Exact {
-		return strconv.FormatInt(n, 10) // many times quicker than Text
-	}
-	return f.Text('f', -1)
 }

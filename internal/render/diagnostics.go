@@ -81,7 +81,7 @@ func fold(diags hcl.Diagnostics, s Style) []*problem {
 		about, _ := hcl.DiagnosticExtra[diag.About](d)
 		own := *d
 		own.Summary, own.Detail = s.Secrets.Redact(d.Summary), s.Secrets.Redact(d.Detail)
-		all[i] = &problem{Diagnostic: &own, address: inert(s.Secrets.RedactQuoted(about.Address)), folding: s.FoldErrors}
+		all[i] = &problem{Diagnostic: &own, address: s.address(about.Address), folding: s.FoldErrors}
 		if all[i].isWarning() {
 			all[i].folding = s.FoldWarnings
 		}

@@ -16,7 +16,11 @@ var holdNotes = map[plan.Hold]string{
 }
 
 // held is the diff that a change would have had, worded so that no tool takes it for one to be made.
+// It is nil if there is none to show.
 func (d *differ) held(c *plan.Change) (*objectDiff, error) {
+	if c.Held == nil || c.Addr.Mode != addr.Managed {
+		return nil, nil
+	}
 	would := *c
 	would.Action, would.Reason, would.After, would.ReplacePaths = c.Held.Action, c.Held.Reason, c.Held.After, c.Held.ReplacePaths
 	would.Held, would.Import = nil, nil
@@ -40,16 +44,16 @@ func (d *differ) held(c *plan.Change) (*objectDiff, error) {
 
 func (p *printer) heldSection(d *differ) (found bool, err error) {
 	for _, c := range d.plan.Changes {
-		if c.Held == nil || c.Addr.Mode != addr.Managed {
-			continue
-		}
 		o, err := d.held(c)
 		if err != nil {
 			return false, err
 		}
+		if o == nil {
+			continue
+		}
 		if !found {
 			found = true
-			p.put("\n", p.paint(bold+cyan, "Note:"), p.paint(bold, " These changes are held back, and will not be made"), "\n")
+			p.note(cyan, "These changes are held back, and will not be made")
 		}
 		p.objectDiff(o)
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/plan"
 )
 
@@ -110,12 +109,12 @@ func (b *pageBuilder) addObject(d *differ, c *plan.Change) error {
 	if drift != nil {
 		b.Drift = append(b.Drift, b.row(drift, "drift"))
 	}
-	if c.Held != nil && c.Addr.Mode == addr.Managed {
-		o, err := d.held(c)
-		if err != nil {
-			return err
-		}
-		b.Held = append(b.Held, b.row(o, "held"))
+	held, err := d.held(c)
+	if err != nil {
+		return err
+	}
+	if held != nil {
+		b.Held = append(b.Held, b.row(held, "held"))
 	}
 	if !isListed(c, d.plan.Mode) {
 		return nil
@@ -140,9 +139,6 @@ func (b *pageBuilder) row(o *objectDiff, kinds ...string) pageRow {
 		Kinds: kinds, Subject: o.subject, Outcome: o.outcome, Module: string(o.addr.Module.Module()), Notes: o.notes, Lines: b.take(),
 	}
 }
-
-// address is for text that names objects, whose keys may be secrets.
-func (b *pageBuilder) address(text string) string { return inert(b.Secrets.RedactQuoted(text)) }
 
 func pageKindsOf(c *plan.Change) []string {
 	var kinds []string
@@ -182,21 +178,12 @@ func (b *pageBuilder) cause(c *plan.Cause) int {
 }
 
 func (b *pageBuilder) addChecks(checks []*plan.Check) {
-	for _, check := range checks {
-		name := strings.TrimSuffix(check.Kind, "_value") + "." + check.Name
-		if check.Kind == "resource" {
-			name = check.Resource.String()
+	for address, at := range failedChecks(checks) {
+		row := pageRow{Kinds: []string{string(at.Status)}, Subject: b.address(address)}
+		for _, message := range at.Problems {
+			row.Notes = append(row.Notes, Inert(b.Secrets.Redact(message)))
 		}
-		for _, at := range check.Instances {
-			if at.Status != plan.CheckFail && at.Status != plan.CheckError {
-				continue
-			}
-			row := pageRow{Kinds: []string{string(at.Status)}, Subject: b.address(strings.TrimPrefix(at.Module.String()+"."+name+at.Key.String(), "."))}
-			for _, message := range at.Problems {
-				row.Notes = append(row.Notes, Inert(b.Secrets.Redact(message)))
-			}
-			b.Checks = append(b.Checks, row)
-		}
+		b.Checks = append(b.Checks, row)
 	}
 }
 
@@ -231,7 +218,7 @@ func (b *pageBuilder) summarise(p *plan.Plan) {
 		b.Headline = "Planning failed"
 	case len(b.Changes) > 0:
 		b.Headline = "Plan: " + strings.TrimSuffix(Count(p).Planned(), ".")
-	case hasFate(p, func(u *plan.Unknown) bool { return u.Fate == plan.FateUndecided }):
+	case needsDecision(p):
 		b.Headline = "Waiting for a decision"
 	case p.HasChanges():
 		b.Headline = "Only the state changes"

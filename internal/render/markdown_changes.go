@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/plan"
 )
 
@@ -63,10 +62,8 @@ func (r *review) gatherAside(c *plan.Change, groups *diffGroups) error {
 	default:
 		groups.add(r.drifts, o, "")
 	}
-	if c.Held != nil && c.Addr.Mode == addr.Managed {
-		if o, err = r.held(c); err == nil {
-			groups.add(r.holds, o, "")
-		}
+	if o, err = r.held(c); o != nil {
+		groups.add(r.holds, o, "")
 	}
 	return err
 }

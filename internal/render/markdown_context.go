@@ -7,7 +7,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/plan"
 )
 
@@ -81,24 +80,15 @@ func sourceNote(file string, line int) string {
 }
 
 func (r *review) gatherChecks() {
-	for _, check := range r.plan.Checks {
-		name := strings.TrimSuffix(check.Kind, "_value") + "." + check.Name
-		if check.Resource != (addr.Resource{}) {
-			name = check.Resource.String()
+	for address, at := range failedChecks(r.plan.Checks) {
+		line := r.address(address)
+		if at.Status == plan.CheckError {
+			line += " could not be evaluated"
 		}
-		for _, at := range check.Instances {
-			if at.Status != plan.CheckFail && at.Status != plan.CheckError {
-				continue
-			}
-			line := r.address(strings.TrimPrefix(at.Module.String()+"."+name+at.Key.String(), "."))
-			if at.Status == plan.CheckError {
-				line += " could not be evaluated"
-			}
-			messages := ""
-			for _, message := range slices.Sorted(slices.Values(at.Problems)) {
-				messages += "  " + strings.Join(inertLines(r.secrets.Redact(message)), "\n  ") + "\n"
-			}
-			r.checks.addBlock(line, "text", messages)
+		messages := ""
+		for _, message := range slices.Sorted(slices.Values(at.Problems)) {
+			messages += "  " + strings.Join(inertLines(r.secrets.Redact(message)), "\n  ") + "\n"
 		}
+		r.checks.addBlock(line, "text", messages)
 	}
 }

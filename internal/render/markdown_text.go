@@ -73,7 +73,7 @@ func clip(lines string) string {
 	return b.String()
 }
 
-// printed is what print writes, with each line's symbol first, where a diff block wants it.
+// printed is what write writes, with each line's symbol first, where a diff block wants it.
 func printed(write func(*printer)) string {
 	var b strings.Builder
 	p := &printer{Style{gutter: true}, bufio.NewWriterSize(&b, 256)}

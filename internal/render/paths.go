@@ -5,6 +5,8 @@ import (
 	"strconv"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plinth-iac/plinth/internal/ctyfast"
 )
 
 // pathTree is a set of attribute paths.
@@ -48,7 +50,7 @@ func indexKey(key cty.Value) (string, bool) {
 	case key.Type() == cty.String:
 		return key.AsString(), true
 	case key.Type() == cty.Number:
-		return numberText(key), true
+		return ctyfast.NumberText(key), true
 	}
 	return "", false
 }

@@ -2,6 +2,7 @@ package render
 
 import (
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -24,10 +25,7 @@ func Plan(w io.Writer, p *plan.Plan, s Style) error {
 			listed = append(listed, c)
 		}
 	}
-	outputs := false
-	for _, o := range p.Outputs {
-		outputs = outputs || o.Action != plan.NoOp
-	}
+	outputs := slices.ContainsFunc(p.Outputs, func(o *plan.OutputChange) bool { return o.Action != plan.NoOp })
 	idle := len(listed) == 0 && !outputs
 	if idle && drifted && p.Mode == plan.RefreshOnly && !p.Errored {
 		out.digestLine(d)
@@ -67,7 +65,7 @@ func (p *printer) driftSection(d *differ) (found bool, err error) {
 		}
 		if !found {
 			found = true
-			p.put("\n", p.paint(bold+cyan, "Note:"), p.paint(bold, " Objects have changed outside of plinth"), "\n")
+			p.note(cyan, "Objects have changed outside of plinth")
 			p.paragraph("These objects no longer match what the last apply recorded:")
 		}
 		p.objectDiff(o)
@@ -198,11 +196,11 @@ func (p *printer) noActions(shown *plan.Plan, outputs, held bool) {
 	switch {
 	case shown.Errored:
 		p.put("\n", p.paint(bold+red, "Planning failed."), p.paint(bold, " plinth encountered an error while generating this plan."), "\n")
-	case hasFate(shown, func(u *plan.Unknown) bool { return u.Fate == plan.FateUndecided }):
+	case needsDecision(shown):
 		p.paragraph("plinth can do nothing more until you decide about the creates above.")
 	case outputs:
 		p.paragraph("Applying this plan saves these output values in the state, and changes no real infrastructure.")
-	case hasFate(shown, (*plan.Unknown).Settled):
+	case slices.ContainsFunc(shown.Unknowns, (*plan.Unknown).Settled):
 		p.paragraph("Applying this plan records what became of the calls above, and changes no real infrastructure.")
 	case held:
 		verdict(" Some are held back, as shown above.", "Apart from those, plinth found nothing to do.")
@@ -228,7 +226,7 @@ func (p *printer) renameSection(d *differ) {
 	if len(renames) == 0 {
 		return
 	}
-	p.put("\n", p.paint(bold+cyan, "Note:"), p.paint(bold, " Some objects seem only to have a new address"), "\n")
+	p.note(cyan, "Some objects seem only to have a new address")
 	p.paragraph("To keep them instead of destroying and creating them, add this to the root module:")
 	for _, r := range renames {
 		p.put("\n", Inert(d.secrets.RedactQuoted(r.Block())))

@@ -104,7 +104,7 @@ func (p *Progress) run() {
 
 // Observe is a plan.Observer.
 func (p *Progress) Observe(e plan.Event) {
-	name := inert(p.style.Secrets.RedactQuoted(e.Addr.String()))
+	name := p.style.address(e.Addr.String())
 	e.ID, e.Line = p.style.Secrets.Redact(e.ID), p.style.Secrets.Redact(e.Line)
 	p.mu.Lock()
 	switch {

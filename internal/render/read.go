@@ -41,7 +41,7 @@ func readValue(v cty.Value, ty cty.Type) *content {
 	case actual == cty.String:
 		c.shape, c.text = shapeString, v.AsString()
 	case actual == cty.Number:
-		c.shape, c.text = shapeLiteral, numberText(v)
+		c.shape, c.text = shapeLiteral, ctyfast.NumberText(v)
 	case actual == cty.Bool:
 		c.shape, c.text = shapeLiteral, strconv.FormatBool(v.True())
 	case !v.CanIterateElements():

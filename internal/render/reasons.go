@@ -7,7 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/resource"
 	"github.com/plinth-iac/plinth/plan"
 )
 
@@ -25,7 +27,7 @@ func (o *objectDiff) describe(c *plan.Change) {
 		o.outcome, o.notes = "is still pending, and will be waited for", append(o.notes, pendingNotes(c)...)
 		return
 	case o.action == plan.NoOp && c.ChangesMode():
-		o.outcome = "will be recorded with mode " + strconv.Quote(cmp.Or(c.Prior.Care.Mode, "manage"))
+		o.outcome = "will be recorded with mode " + strconv.Quote(cmp.Or(c.Prior.Care.Mode, string(config.Manage)))
 		if c.Moved() {
 			o.notes = append(o.notes, movedNote(c))
 		}
@@ -149,7 +151,9 @@ func reason(c *plan.Change) string {
 }
 
 // tagOrder lists the fates of tags, those that change first.
-var tagOrder = []string{"added", "changed", "restored", "removed", "foreign, removed", "foreign, kept", "kept"}
+var tagOrder = []resource.Fate{
+	resource.Added, resource.Changed, resource.Restored, resource.Removed, resource.ForeignRemoved, resource.ForeignKept, resource.Kept,
+}
 
 const mostTakenAlong = 100
 
@@ -169,13 +173,14 @@ func careNotes(c *plan.Change) []string {
 		notes = append(notes, "takes along "+strconv.Itoa(more)+" more, which the plan's JSON lists")
 	}
 	for _, label := range slices.Sorted(maps.Keys(c.Tags)) {
-		keys := map[string][]string{}
+		keys := map[resource.Fate][]string{}
 		for _, key := range slices.Sorted(maps.Keys(c.Tags[label])) {
-			keys[c.Tags[label][key]] = append(keys[c.Tags[label][key]], strconv.Quote(key))
+			fate := resource.Fate(c.Tags[label][key])
+			keys[fate] = append(keys[fate], strconv.Quote(key))
 		}
 		for _, fate := range tagOrder {
 			if len(keys[fate]) > 0 {
-				notes = append(notes, inert(label+" "+fate+": "+strings.Join(keys[fate], ", ")))
+				notes = append(notes, inert(label+" "+string(fate)+": "+strings.Join(keys[fate], ", ")))
 			}
 		}
 	}

@@ -62,7 +62,7 @@ func (p *printer) stored(r reader, o *state.Object, schema *providers.Schema) er
 	if err != nil {
 		return fmt.Errorf("cannot show %s: %w", inert(o.Addr.String()), err)
 	}
-	p.put("# ", inert(p.Secrets.RedactQuoted(o.Addr.Instance.String())), ":")
+	p.put("# ", p.address(o.Addr.Instance.String()), ":")
 	switch {
 	case o.Addr.Deposed != "":
 		p.put(" (deposed object ", inert(o.Addr.Deposed), ")")

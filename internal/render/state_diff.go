@@ -74,7 +74,7 @@ func (r reader) record(o *state.Object, schemas providers.Schemas) *content {
 }
 
 func (p *printer) recordDiff(r reader, schemas providers.Schemas, at addr.Object, before, after, now *state.Object) {
-	o := &objectDiff{addr: at, subject: inert(p.Secrets.RedactQuoted(at.String()))}
+	o := &objectDiff{addr: at, subject: p.address(at.String())}
 	switch {
 	case before == nil:
 		o.action, o.outcome = plan.Create, "gains a record"

@@ -64,6 +64,9 @@ func (s Style) paint(i ink, text string) string {
 	return string(i) + text + resetInk
 }
 
+// address makes text that names objects, whose keys may be secrets, fit to show.
+func (s Style) address(text string) string { return inert(s.Secrets.RedactQuoted(text)) }
+
 // printer buffers text. The first write error is kept, and Flush returns it.
 type printer struct {
 	Style
@@ -85,6 +88,11 @@ func (p *printer) pad(n int) {
 	for ; n > 0; n -= len(spaces) {
 		p.put(spaces[:min(n, len(spaces))])
 	}
+}
+
+// note begins a section that is no part of the actions.
+func (p *printer) note(colour ink, title string) {
+	p.put("\n", p.paint(bold+colour, "Note:"), p.paint(bold, " "+title), "\n")
 }
 
 // paragraph writes wrapped prose after a blank line.

@@ -1,14 +1,15 @@
 package render
 
-import "unicode/utf8"
+import (
+	"unicode/utf8"
+
+	"github.com/plinth-iac/plinth/internal/secrets"
+)
 
 // step is one level of indentation. A line's symbol stands two columns before its text.
 const step = 4
 
-const (
-	unknownText   = "(known after apply)"
-	sensitiveText = "(sensitive value)"
-)
+const unknownText = "(known after apply)"
 
 // place is where and how a node is printed.
 type place struct {
@@ -80,7 +81,7 @@ func (p *printer) value(n *node, at place) {
 	case formUnknown:
 		p.word(n, unknownText, at)
 	case formSecret:
-		p.word(n, sensitiveText, at)
+		p.word(n, secrets.Placeholder, at)
 	case formWriteOnly:
 		p.word(n, "(write-only attribute)", at)
 	case formSwap:

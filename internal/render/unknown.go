@@ -37,17 +37,17 @@ func fateNote(u *plan.Unknown, quote func(string) string) string {
 	}
 }
 
-func hasFate(p *plan.Plan, wanted func(*plan.Unknown) bool) bool {
-	return slices.ContainsFunc(p.Unknowns, wanted)
+func needsDecision(p *plan.Plan) bool {
+	return slices.ContainsFunc(p.Unknowns, func(u *plan.Unknown) bool { return u.Fate == plan.FateUndecided })
 }
 
 func (p *printer) unknownSection(d *differ) {
 	if len(d.plan.Unknowns) == 0 {
 		return
 	}
-	p.put("\n", p.paint(bold+yellow, "Note:"), p.paint(bold, " Another run began these calls, and has not saved their results"), "\n")
+	p.note(yellow, "Another run began these calls, and has not saved their results")
 	for _, u := range d.plan.Unknowns {
-		p.put("\n  ", p.paint(bold, "# "+d.secrets.RedactQuoted(inert(u.Addr.String()))), ": ", unknownOutcome(u), "\n")
+		p.put("\n  ", p.paint(bold, "# "+p.address(u.Addr.String())), ": ", unknownOutcome(u), "\n")
 		p.put("  # (", fateNote(u, strconv.Quote), ")\n")
 	}
 }

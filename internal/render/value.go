@@ -9,6 +9,7 @@ import (
 
 	"github.com/plinth-iac/plinth/internal/ctyfast"
 	"github.com/plinth-iac/plinth/internal/marks"
+	"github.com/plinth-iac/plinth/internal/secrets"
 )
 
 // Value writes v much as configuration would, with conversions that show its type.
@@ -24,7 +25,7 @@ func writeValue(b *strings.Builder, v cty.Value, indent string) {
 	case !plain.IsKnown():
 		b.WriteString(unknownText)
 	case v.HasMark(marks.Sensitive):
-		b.WriteString(sensitiveText)
+		b.WriteString(secrets.Placeholder)
 	case v.HasMark(marks.Ephemeral):
 		b.WriteString("(ephemeral value)")
 	case plain.IsNull():
@@ -32,7 +33,7 @@ func writeValue(b *strings.Builder, v cty.Value, indent string) {
 	case ty == cty.String:
 		writeString(b, plain.AsString(), indent)
 	case ty == cty.Number:
-		b.WriteString(numberText(plain))
+		b.WriteString(ctyfast.NumberText(plain))
 	case ty == cty.Bool:
 		b.WriteString(strconv.FormatBool(plain.True()))
 	case ty.IsCollectionType():

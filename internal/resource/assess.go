@@ -17,6 +17,7 @@ import (
 	"github.com/plinth-iac/plinth/internal/eval"
 	"github.com/plinth-iac/plinth/internal/marks"
 	"github.com/plinth-iac/plinth/internal/native"
+	"github.com/plinth-iac/plinth/internal/secrets"
 	"github.com/plinth-iac/plinth/state"
 )
 
@@ -93,7 +94,7 @@ func compareTags(object cty.Value, label string, owned state.Tags, read bool) (u
 	secretKeys, secretValues := secrecy(object, path)
 	show := func(text string, secret bool) string {
 		if secret {
-			return "(sensitive value)"
+			return secrets.Placeholder
 		}
 		return strconv.Quote(text)
 	}

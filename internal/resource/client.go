@@ -83,3 +83,15 @@ func Name(value cty.Value) (key, id string) {
 	}
 	return "", ""
 }
+
+// Text is an object's string attribute, or "" where that is absent, null, unknown or marked.
+func Text(object cty.Value, name string) string {
+	if object.IsMarked() || !object.IsKnown() || object.IsNull() || !object.Type().HasAttribute(name) {
+		return ""
+	}
+	v := object.GetAttr(name)
+	if v.IsMarked() || !v.IsKnown() || v.IsNull() || v.Type() != cty.String {
+		return ""
+	}
+	return v.AsString()
+}

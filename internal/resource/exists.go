@@ -45,12 +45,12 @@ func (c Client) SuggestImport(ctx context.Context, planned cty.Value, diags hcl.
 // plainStrings picks an object's string attributes that are known, not empty and not secret.
 func plainStrings(object cty.Value) map[string]string {
 	texts := map[string]string{}
-	if object.IsMarked() || object.IsNull() {
+	if object.IsNull() {
 		return texts
 	}
-	for name, v := range object.AsValueMap() {
-		if !v.IsMarked() && v.Type() == cty.String && v.IsKnown() && !v.IsNull() && v.AsString() != "" {
-			texts[name] = v.AsString()
+	for name := range object.Type().AttributeTypes() {
+		if text := Text(object, name); text != "" {
+			texts[name] = text
 		}
 	}
 	return texts

@@ -62,14 +62,14 @@ func (c Client) Find(ctx context.Context, l Lookup) (providers.Object, hcl.Diagn
 	caller.Reclaiming = l.Reclaiming
 	found, diags := c.Provider.Import(ctx, providers.ImportRequest{Type: c.Addr.Type, ID: l.ID, Identity: l.Identity, Caller: caller})
 	diags = c.blame(diags)
-	others := len(found)
+	answered := len(found)
 	found = slices.DeleteFunc(found, func(i providers.Imported) bool { return i.Type != c.Addr.Type })
 	object := c.Null()
 	switch {
-	case diags.HasErrors() || others == 0:
+	case diags.HasErrors() || answered == 0:
 	case len(found) != 1:
 		return object, c.blame(diag.Error(nil, "Ambiguous import",
-			"The provider answered with %d objects, %d of them of type %s, and an address takes exactly one.", others, len(found), c.Addr.Type))
+			"The provider answered with %d objects, %d of them of type %s, and an address takes exactly one.", answered, len(found), c.Addr.Type))
 	case !found[0].Value.IsNull():
 		var read hcl.Diagnostics
 		object, read = c.Refresh(ctx, found[0].Object)

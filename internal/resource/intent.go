@@ -13,14 +13,8 @@ import (
 
 // Intent describes a call that is about to be made. base supplies the status and dependencies, and value what is sensitive.
 func (c Client) Intent(operation state.Operation, base state.Object, value cty.Value) *state.Intent {
-	if base.Provider.Provider != c.Provider.Addr.Provider {
-		base.ProviderHost = ""
-	}
-	base.Addr, base.Provider, base.SchemaVersion = c.Addr, c.Provider.Addr, c.Schema.Version
-	base.Attributes, base.Flat, base.Private, base.Identity, base.IdentityVersion = nil, nil, nil, nil, 0
-	if base.Sensitive = nil; marks.Any(value) {
-		_, base.Sensitive, _ = marks.Split(value)
-	}
+	base = c.emptyRecord(base)
+	_, base.Sensitive, _ = marks.Split(value)
 	return &state.Intent{Object: &base, Operation: operation}
 }
 

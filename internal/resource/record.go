@@ -81,11 +81,8 @@ func (c Client) convert(ctx context.Context, record *state.Object) (providers.Ob
 
 // Record returns base, which supplies the status and dependencies, holding object at c's address.
 func (c Client) Record(base state.Object, object providers.Object) (*state.Object, hcl.Diagnostics) {
-	if base.Provider.Provider != c.Provider.Addr.Provider {
-		base.ProviderHost = ""
-	}
-	base.Addr, base.Provider, base.SchemaVersion = c.Addr, c.Provider.Addr, c.Schema.Version
-	base.Private, base.Flat, base.Identity, base.IdentityVersion = object.Private, nil, nil, 0
+	base = c.emptyRecord(base)
+	base.Private = object.Private
 	object, base.Sensitive = unmarked(object)
 	var err error
 	if base.Attributes, err = valuejson.Marshal(object.Value, c.Schema.Block.ImpliedType()); err != nil {
@@ -98,4 +95,14 @@ func (c Client) Record(base state.Object, object providers.Object) (*state.Objec
 		}
 	}
 	return &base, nil
+}
+
+// emptyRecord is base at c's address, provider and schema version, without anything that a provider gave.
+func (c Client) emptyRecord(base state.Object) state.Object {
+	if base.Provider.Provider != c.Provider.Addr.Provider {
+		base.ProviderHost = ""
+	}
+	base.Addr, base.Provider, base.SchemaVersion = c.Addr, c.Provider.Addr, c.Schema.Version
+	base.Attributes, base.Flat, base.Private, base.Identity, base.IdentityVersion = nil, nil, nil, nil, 0
+	return base
 }

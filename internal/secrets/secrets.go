@@ -9,9 +9,7 @@ package secrets
 
 import (
 	"iter"
-	"math/big"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -165,18 +163,18 @@ func leafText(v cty.Value) string {
 	case v.Type() == cty.String:
 		return v.AsString()
 	case v.Type() == cty.Number:
-		f := v.AsBigFloat()
-		if n, accuracy := f.Int64(); accuracy == big.Exact {
-			return strconv.FormatInt(n, 10) // many times quicker than Text
-		}
-		return f.Text('f', -1)
+		return ctyfast.NumberText(v)
 	}
 	return ""
 }
 
 // leaves yields the text of each string and number in v.
 func leaves(v cty.Value) iter.Seq[string] {
-	return func(yield func(string) bool) { _ = v == cty.NilVal || eachLeaf(v, yield) }
+	return func(yield func(string) bool) {
+		if v != cty.NilVal {
+			eachLeaf(v, yield)
+		}
+	}
 }
 
 func eachLeaf(v cty.Value, yield func(string) bool) bool {

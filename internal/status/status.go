@@ -95,9 +95,8 @@ func withUnknowns(objects []Object, intents []*state.Intent) []Object {
 		i, recorded := index[record.Addr.String()]
 		if !recorded {
 			i = len(objects)
-			objects = append(objects, Object{
-				Address: record.Addr.String(), Mode: cmp.Or(record.Care.Mode, string(config.Manage)), unavailable: intent.Operation == state.Create,
-			})
+			objects = append(objects, newObject(record))
+			objects[i].unavailable = intent.Operation == state.Create
 		}
 		o := &objects[i]
 		o.Problem, o.degraded = true, true
@@ -122,8 +121,12 @@ func missing(stored *state.Object, now time.Time) Object {
 // healthy is the status that each type of condition has when all is well.
 var healthy = map[string]bool{state.Ready: true, state.TagsConverged: true, state.Adopted: true, state.Deleting: false, state.Drifted: false}
 
+func newObject(record *state.Object) Object {
+	return Object{Address: record.Addr.String(), Mode: cmp.Or(record.Care.Mode, string(config.Manage))}
+}
+
 func describe(record *state.Object) Object {
-	o := Object{Address: record.Addr.String(), Mode: cmp.Or(record.Care.Mode, string(config.Manage))}
+	o := newObject(record)
 	leaving := record.Care.IsDeleting() || record.Addr.Deposed != ""
 	for _, c := range conditionsOf(record) {
 		problem := c.Holds != healthy[c.Type]

@@ -1,4 +1,5 @@
-// Package valuetest draws cty types and values for property tests.
+// Package valuetest draws cty values to test encodings with: awkward names, strings
+// and numbers, under types with dynamic parts. ctygen draws those to test evaluation with.
 package valuetest
 
 import (
@@ -10,6 +11,8 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 	"pgregory.net/rapid"
+
+	"github.com/plinth-iac/plinth/internal/constraint"
 )
 
 var names = rapid.SampledFrom([]string{"a", "b", "id", "type", "value", "", "é", `<"\>`})

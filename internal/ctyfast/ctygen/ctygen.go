@@ -1,4 +1,5 @@
-// Package ctygen draws cty types and values for property tests.
+// Package ctygen draws cty values to test evaluation with: unknown and marked in
+// places, and from so few that they often coincide. valuetest draws those to test encodings with.
 package ctygen
 
 import (

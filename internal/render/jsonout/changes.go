@@ -19,7 +19,7 @@ func (w *planWriter) resourceChanges() {
 		if d := driftOf(c, w.plan.Mode); d != nil {
 			drift = append(drift, d)
 		}
-		if isListed(c) {
+		if inResourceChanges(c) {
 			changes = append(changes, c)
 		}
 	}
@@ -27,7 +27,7 @@ func (w *planWriter) resourceChanges() {
 	w.changeList("resource_changes", changes)
 }
 
-func isListed(c *plan.Change) bool {
+func inResourceChanges(c *plan.Change) bool {
 	return !c.Unplanned && (c.Addr.Mode != addr.Data || c.Action != plan.Delete)
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/render"
 	"github.com/plinth-iac/plinth/plan"
 )
 
@@ -35,11 +36,10 @@ func describeChecks(checks []*plan.Check) []checkResult {
 	results := make([]checkResult, len(checks))
 	for i, check := range checks {
 		address := checkAddress{Kind: check.Kind, Module: string(check.Module), Name: check.Name}
-		local := strings.TrimSuffix(check.Kind, "_value") + "." + check.Name
 		if check.Resource != (addr.Resource{}) {
 			address.Mode, address.Type, address.Name = check.Resource.Mode.String(), check.Resource.Type, check.Resource.Name
-			local = check.Resource.String()
 		}
+		local := render.CheckName(check)
 		address.Display = within(address.Module, ".", local)
 		results[i] = checkResult{Address: address, Status: check.Status, Instances: describeInstances(check.Instances, local)}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/provision"
 	"github.com/plinth-iac/plinth/providers"
 )
 
@@ -53,6 +54,9 @@ type repetition struct {
 	ForEach expression `json:"for_each_expression,omitzero"`
 }
 
+// localExec is the one kind of provisioner.
+const localExec = "local-exec"
+
 type provisioner struct {
 	Type        string      `json:"type"`
 	Expressions expressions `json:"expressions,omitempty"`
@@ -76,12 +80,6 @@ type variable struct {
 	Ephemeral   bool            `json:"ephemeral,omitempty"`
 	Deprecated  string          `json:"deprecated,omitempty"`
 }
-
-// localExec names the arguments of the one kind of provisioner.
-var localExec = &providers.Block{Attributes: map[string]*providers.Attribute{
-	"command": {Type: cty.String}, "working_dir": {Type: cty.String}, "quiet": {Type: cty.Bool},
-	"interpreter": {Type: cty.List(cty.String)}, "environment": {Type: cty.Map(cty.String)},
-}}
 
 type configDescriber struct {
 	schemas   providers.Schemas
@@ -140,7 +138,7 @@ func (d *configDescriber) resource(r *config.Resource, key string) (resource, er
 		DependsOn:     dependsOn(r.DependsOn),
 	}
 	for _, p := range r.Provisioners {
-		described.Provisioners = append(described.Provisioners, provisioner{"local-exec", d.bodies.describe(p.Body, localExec)})
+		described.Provisioners = append(described.Provisioners, provisioner{localExec, d.bodies.describe(p.Body, provision.Schema)})
 	}
 	return described, nil
 }

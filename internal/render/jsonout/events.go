@@ -185,7 +185,7 @@ func (e *Events) changes(p *plan.Plan, withMoves bool) {
 	}
 	for _, c := range p.Changes {
 		moved := c.Moved() && p.Mode != plan.Destroy
-		if isListed(c) && (c.Action != plan.NoOp || moved && withMoves || c.Adopts()) {
+		if inResourceChanges(c) && (c.Action != plan.NoOp || moved && withMoves || c.Adopts()) {
 			change := describeChange(c, moved)
 			e.send(message{Type: "planned_change", Text: change.Resource.Addr + ": Plan to " + change.Action, Change: change})
 		}

@@ -11,10 +11,7 @@ import (
 	"github.com/plinth-iac/plinth/plan"
 )
 
-const (
-	remindEvery = 10 * time.Second
-	localExecID = "local-exec"
-)
+const remindEvery = 10 * time.Second
 
 type hook struct {
 	Resource    resourceAddress `json:"resource"`
@@ -126,18 +123,18 @@ func (p *Progress) ephemeral(e plan.Event, h hook) {
 }
 
 func (p *Progress) provision(e plan.Event, h hook) {
-	h.Provisioner = localExecID
+	h.Provisioner = localExec
 	switch e.Stage {
 	case plan.Started:
-		p.send("provision_start", "Provisioning with '"+localExecID+"'...", h)
+		p.send("provision_start", "Provisioning with '"+localExec+"'...", h)
 	case plan.Printed:
 		if h.Output = strings.TrimRightFunc(e.Line, unicode.IsSpace); h.Output != "" {
-			p.send("provision_progress", "("+localExecID+"): "+h.Output, h)
+			p.send("provision_progress", "("+localExec+"): "+h.Output, h)
 		}
 	case plan.Finished:
-		p.send("provision_complete", "("+localExecID+") Provisioning complete", h)
+		p.send("provision_complete", "("+localExec+") Provisioning complete", h)
 	case plan.Failed:
-		p.send("provision_errored", "("+localExecID+") Provisioning errored", h)
+		p.send("provision_errored", "("+localExec+") Provisioning errored", h)
 	}
 }
 

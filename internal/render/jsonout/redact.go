@@ -15,11 +15,8 @@ import (
 
 // RedactedPlan writes `show -json -redact PLAN`: Plan's document, with a placeholder for each secret.
 func RedactedPlan(w io.Writer, p *plan.Plan) error {
-	r := &redactor{secrets: p.Secrets(), masks: map[[2]any][]any{}}
+	r := &redactor{secrets: p.Secrets(), masks: map[objectKey][]any{}}
 	return r.rewrite(w, func(w io.Writer) error { return Plan(w, p) }, func(doc jsonObject) {
-		for _, change := range slices.Concat(objectsAt(doc, "resource_drift"), objectsAt(doc, "resource_changes")) {
-			r.noteMasks(change)
-		}
 		for name, v := range objectAt(doc, "variables") {
 			declared := p.Config.Root.Variables[name]
 			r.member(asObject(v), "value", declared.Sensitive || declared.Ephemeral)
@@ -54,10 +51,19 @@ func RedactedState(w io.Writer, snap *state.Snapshot, schemas providers.Schemas)
 // redactor edits a finished document, so that the two forms cannot differ in anything else.
 type redactor struct {
 	secrets *secrets.Set
-	// masks has, by address and deposed key, where any version of an object is sensitive.
-	masks map[[2]any][]any
+	// masks says where any version of an object is sensitive.
+	masks map[objectKey][]any
 	// outputs has the names of those that are sensitive on either side.
 	outputs map[string]bool
+}
+
+type objectKey struct{ address, deposed string }
+
+// keyOf takes the name of the deposed key's member, which differs between changes and state.
+func keyOf(resource jsonObject, deposedMember string) objectKey {
+	address, _ := resource["address"].(string)
+	deposed, _ := resource[deposedMember].(string)
+	return objectKey{address, deposed}
 }
 
 type jsonObject = map[string]any
@@ -94,13 +100,18 @@ func (r *redactor) rewrite(w io.Writer, write func(io.Writer) error, edit func(j
 }
 
 func (r *redactor) noteMasks(resource jsonObject) {
-	key, change := [2]any{resource["address"], resource["deposed"]}, objectAt(resource, "change")
+	key, change := keyOf(resource, "deposed"), objectAt(resource, "change")
 	r.masks[key] = append(r.masks[key], change["before_sensitive"], change["after_sensitive"])
 }
 
+// changes comes before values, which draws on the masks and outputs that it notes.
 func (r *redactor) changes(doc jsonObject) {
-	for _, resource := range slices.Concat(objectsAt(doc, "resource_drift"), objectsAt(doc, "resource_changes")) {
-		masks, change := r.masks[[2]any{resource["address"], resource["deposed"]}], objectAt(resource, "change")
+	resources := slices.Concat(objectsAt(doc, "resource_drift"), objectsAt(doc, "resource_changes"))
+	for _, resource := range resources {
+		r.noteMasks(resource)
+	}
+	for _, resource := range resources {
+		masks, change := r.masks[keyOf(resource, "deposed")], objectAt(resource, "change")
 		r.attributes(change, "before", "before_sensitive", masks)
 		r.attributes(change, "after", "after_sensitive", masks)
 		r.member(objectAt(change, "importing"), "id", false)
@@ -178,7 +189,7 @@ func (r *redactor) values(values jsonObject) {
 
 func (r *redactor) module(module jsonObject) {
 	for _, resource := range objectsAt(module, "resources") {
-		r.attributes(resource, "values", "sensitive_values", r.masks[[2]any{resource["address"], resource["deposed_key"]}])
+		r.attributes(resource, "values", "sensitive_values", r.masks[keyOf(resource, "deposed_key")])
 		r.labels(resource)
 	}
 	for _, child := range objectsAt(module, "child_modules") {

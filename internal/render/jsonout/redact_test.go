@@ -15,7 +15,7 @@ import (
 // wantRedacted compares what edit makes of doc with want, where * is the placeholder.
 func wantRedacted(t *testing.T, doc, want string, edit func(*redactor, jsonObject)) {
 	t.Helper()
-	r := &redactor{secrets: secrets.Of(cty.StringVal("hunter2").Mark(marks.Sensitive)), masks: map[[2]any][]any{}}
+	r := &redactor{secrets: secrets.Of(cty.StringVal("hunter2").Mark(marks.Sensitive)), masks: map[objectKey][]any{}}
 	var b strings.Builder
 	err := r.rewrite(&b, func(w io.Writer) error {
 		_, err := io.WriteString(w, doc)
