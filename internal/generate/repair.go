@@ -52,8 +52,12 @@ func complaint(d *hcl.Diagnostic) string { return blamed(d) + " " + message(d) }
 // blamed is the column at which a diagnostic points, or "".
 func blamed(d *hcl.Diagnostic) string {
 	detail, _ := hcl.DiagnosticExtra[providers.Detail](d)
+	return columnOf(detail.Path)
+}
+
+func columnOf(path cty.Path) string {
 	var names []string
-	for _, step := range detail.Path {
+	for _, step := range path {
 		if step, ok := step.(cty.GetAttrStep); ok {
 			names = append(names, step.Name)
 		}

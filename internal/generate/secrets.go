@@ -8,6 +8,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plinth-iac/plinth/internal/marks"
 )
 
 // A secret this long is recognised where another argument equals it, or contains it.
@@ -18,9 +20,15 @@ const (
 
 // markSecrets adds to the schema's secrets those that state records, and the arguments that repeat one.
 func markSecrets(all []*argument, object cty.Value) {
-	var secrets []string
+	var recorded, secrets []string
+	_, sensitive, _ := marks.Split(object)
+	for _, path := range sensitive {
+		if column := columnOf(path); !slices.Contains(recorded, column) {
+			recorded = append(recorded, column)
+		}
+	}
 	for _, a := range all {
-		if a.parent == nil && a.nesting == "" && !object.IsMarked() && object.GetAttr(a.name).ContainsMarked() {
+		if a.nesting == "" && slices.ContainsFunc(recorded, func(column string) bool { return within(column, a.column) }) {
 			a.secret = true
 		}
 		if a.secret {

@@ -88,10 +88,13 @@ func Explain(w io.Writer, shown *plan.Plan, changes []*plan.Change, s Style) err
 		if i > 0 {
 			out.put("\n")
 		}
-		o := &objectDiff{subject: inert(c.Addr.String()), outcome: "does not change"}
+		o := &objectDiff{action: c.Action, subject: inert(c.Addr.String()), outcome: "does not change"}
 		switch {
 		case isListed(c, shown.Mode):
 			o.describe(c)
+			if c.Held != nil {
+				o.notes = append(o.notes, "a change to it is held back: "+inert(string(c.Held.Why)))
+			}
 		case c.Held != nil:
 			o.outcome = fmt.Sprintf("has a change that is held back (%s)", inert(string(c.Held.Why)))
 		}

@@ -53,7 +53,7 @@ type pageCause struct {
 	Because int    `json:"because"`
 }
 
-var pageKinds = []string{"delete", "replace", "forget", "import", "move", "update", "create", "read", "wait"}
+var pageKinds = []string{"delete", "replace", "forget", "import", "move", "update", "create", "read", "wait", "mode"}
 
 type pageBuilder struct {
 	pageData
@@ -156,6 +156,9 @@ func pageKindsOf(c *plan.Change) []string {
 	}
 	if c.Moved() {
 		kinds = append(kinds, "move")
+	}
+	if c.Action == plan.NoOp && c.ChangesMode() {
+		kinds = append(kinds, "mode")
 	}
 	return kinds
 }

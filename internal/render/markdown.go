@@ -61,7 +61,7 @@ type review struct {
 	// sections is in the order of the page.
 	sections []*section
 	errors, unknowns, losses, since, causes, renames, checks, lossDiffs, imports, moves, updates,
-	retags, creates, reads, waits, outputs, drifts, holds, warnings *section
+	retags, creates, reads, waits, modes, outputs, drifts, holds, warnings *section
 	// counts has the number of changes of each kind, by its words in the head.
 	counts map[string]int
 }
@@ -93,6 +93,7 @@ func newReview(p *plan.Plan) *review {
 	r.creates = folded("Creates", "create")
 	r.reads = folded("Data read during apply", "read")
 	r.waits = folded("Still pending", "wait")
+	r.modes = folded("Mode changes", "mode change")
 	r.outputs = folded("Outputs", "output")
 	r.drifts = folded("Drift: changed outside of plinth", "drifted object")
 	r.holds = folded("Held back: these will not be made", "held change")
@@ -153,7 +154,7 @@ func (r *review) tally() string {
 	for _, kind := range []string{toImport, toMove, toUpdate, toCreate, toRead, toAwait} {
 		add(r.counts[kind], "%d %s", kind)
 	}
-	for _, s := range []*section{r.unknowns, r.outputs, r.checks, r.drifts, r.holds} {
+	for _, s := range []*section{r.unknowns, r.modes, r.outputs, r.checks, r.drifts, r.holds} {
 		if s.total > 0 {
 			parts = append(parts, counted(s.total, s.noun))
 		}

@@ -112,6 +112,8 @@ func (r *review) addHarmless(c *plan.Change, o *objectDiff, groups *diffGroups) 
 		groups.add(r.reads, o, c.Origin)
 	case c.Awaits:
 		groups.add(r.waits, o, c.Origin)
+	case c.ChangesMode():
+		r.modes.addBlock(code(o.subject)+" "+o.outcome+originLabels[c.Origin], "", "")
 	}
 }
 

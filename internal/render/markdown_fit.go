@@ -91,20 +91,20 @@ type claim struct {
 	share int
 }
 
-// claims is in order of risk.
+// claims is in order of risk. A section that has none is shown only when everything fits.
 func (r *review) claims() []claim {
 	return []claim{
-		{r.errors, brief, 4}, {r.errors, clipped, 2},
+		{r.errors, brief, 4}, {r.errors, clipped, 2}, {r.unknowns, brief, 4},
 		{r.losses, brief, 0},
 		{r.checks, brief, 4}, {r.renames, brief, 4}, {r.causes, brief, 4}, {r.since, brief, 4},
 		{r.losses, clipped, 2}, {r.checks, clipped, 4}, {r.renames, clipped, 2}, {r.causes, clipped, 2},
 		{r.imports, brief, 2}, {r.moves, brief, 2}, {r.updates, brief, 2}, {r.drifts, brief, 4}, {r.holds, brief, 4},
 		{r.lossDiffs, brief, 4}, {r.lossDiffs, clipped, 2}, {r.outputs, brief, 4}, {r.warnings, brief, 8},
-		{r.errors, brief, 0}, {r.errors, clipped, 0}, {r.losses, clipped, 0}, {r.checks, brief, 0}, {r.checks, clipped, 0},
+		{r.errors, brief, 0}, {r.errors, clipped, 0}, {r.unknowns, brief, 0}, {r.losses, clipped, 0}, {r.checks, brief, 0}, {r.checks, clipped, 0},
 		{r.renames, brief, 0}, {r.renames, clipped, 0}, {r.imports, brief, 0}, {r.moves, brief, 0}, {r.updates, brief, 0},
 		{r.lossDiffs, brief, 0}, {r.lossDiffs, clipped, 0}, {r.causes, brief, 0}, {r.causes, clipped, 0}, {r.since, brief, 0},
 		{r.imports, clipped, 0}, {r.updates, clipped, 0}, {r.drifts, brief, 0}, {r.drifts, clipped, 0},
-		{r.holds, brief, 0}, {r.waits, brief, 0}, {r.outputs, brief, 0}, {r.outputs, clipped, 0},
+		{r.holds, brief, 0}, {r.waits, brief, 0}, {r.modes, brief, 0}, {r.outputs, brief, 0}, {r.outputs, clipped, 0},
 		{r.retags, brief, 0}, {r.creates, brief, 0}, {r.reads, brief, 0}, {r.warnings, brief, 0},
 		{r.holds, clipped, 0}, {r.retags, clipped, 0}, {r.creates, clipped, 0}, {r.reads, clipped, 0}, {r.warnings, clipped, 0},
 	}

@@ -1,0 +1,31 @@
+package render
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/plan"
+	"github.com/plinth-iac/plinth/state"
+)
+
+// A section with no claim of its own is dropped whole as soon as a comment is too long.
+func TestEverySectionClaimsRoom(t *testing.T) {
+	r := newReview(&plan.Plan{})
+	for _, s := range r.sections {
+		if !slices.Contains(r.claims(), claim{s, brief, 0}) {
+			t.Errorf("%q never claims room for all of its lines", s.title)
+		}
+	}
+}
+
+func TestAnUnknownOutcomeSurvivesThousandsOfDeletes(t *testing.T) {
+	p := manyThings(t, 0, 3000)
+	lost := addr.Object{Instance: instance(t, "demo_thing.lost")}
+	p.Unknowns = []*plan.Unknown{{Addr: lost, Fate: plan.FateUndecided, Intent: &state.Intent{Object: &state.Object{Addr: lost}, Operation: state.Create}}}
+	comment := markdownText(t, p, MarkdownOptions{})
+	if !strings.Contains(comment, "**Left out to fit:**") || !strings.Contains(comment, "- `demo_thing.lost`: outcome unknown") {
+		t.Errorf("the comment ends %q", comment[len(comment)-200:])
+	}
+}
