@@ -35,14 +35,14 @@ func (b localBackend) Workspaces(context.Context) ([]string, error) {
 			names = append(names, entry.Name())
 		}
 	}
-	return defaultFirst(names), nil
+	return DefaultFirst(names), nil
 }
 
 func (b localBackend) Slot(workspace string) (Slot, error) {
 	if workspace == DefaultWorkspace {
 		return &localSlot{path: b.path}, nil
 	}
-	if err := checkWorkspace(workspace); err != nil {
+	if err := CheckWorkspace(workspace); err != nil {
 		return nil, err
 	}
 	return &localSlot{path: filepath.Join(b.workspaceDir, workspace, localFileName), ownsFolder: true}, nil

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"time"
 
@@ -58,20 +57,6 @@ func CheckKind(kind string) error {
 		problem = fmt.Sprintf("The %q backend is not supported.", kind)
 	}
 	return &SettingError{Problem: problem + " plinth keeps state in local, http, s3 and pg backends."}
-}
-
-// checkWorkspace keeps to OpenTofu's names, which are safe as one part of a path.
-func checkWorkspace(name string) error {
-	if name == "" || name == "." || name == ".." || name != url.PathEscape(name) {
-		return fmt.Errorf("%q cannot name a workspace: use only characters that are safe in one part of a URL's path", name)
-	}
-	return nil
-}
-
-func defaultFirst(names []string) []string {
-	names = slices.DeleteFunc(names, func(name string) bool { return name == DefaultWorkspace })
-	slices.Sort(names)
-	return append([]string{DefaultWorkspace}, slices.Compact(names)...)
 }
 
 func nilIfEmpty(data []byte) []byte {

@@ -146,11 +146,11 @@ func (b *pgBackend) Workspaces(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, failed("listing", b.place(), err)
 	}
-	return defaultFirst(names), nil
+	return DefaultFirst(names), nil
 }
 
 func (b *pgBackend) Slot(workspace string) (Slot, error) {
-	if err := checkWorkspace(workspace); err != nil {
+	if err := CheckWorkspace(workspace); err != nil {
 		return nil, err
 	}
 	b.mu.Lock()

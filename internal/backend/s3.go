@@ -143,11 +143,11 @@ func (b *s3Backend) Workspaces(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return defaultFirst(names), nil
+	return DefaultFirst(names), nil
 }
 
 func (b *s3Backend) Slot(workspace string) (Slot, error) {
-	if err := checkWorkspace(workspace); err != nil {
+	if err := CheckWorkspace(workspace); err != nil {
 		return nil, err
 	}
 	s := &s3Slot{backend: b, key: b.key}

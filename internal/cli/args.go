@@ -17,11 +17,12 @@ func (a *app) respell(root *cobra.Command, args []string) ([]string, error) {
 		arg := args[i]
 		name, _, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
 		switch {
-		case cmd == root && (name == "v" || name == "version"):
+		case cmd == root && (arg == "-v" || name == "version"):
 			args[i], cmd = "version", subcommand(cmd, "version")
+		case cmd == root && arg == "help": // the words after it name a command too
 		case !strings.HasPrefix(arg, "-"):
 			next := subcommand(cmd, arg)
-			if next == cmd && cmd.HasSubCommands() && cmd.Args == nil && (cmd != root || arg != "help") {
+			if next == cmd && cmd.HasSubCommands() && cmd.Args == nil {
 				return nil, a.unknownCommand(cmd, arg)
 			}
 			cmd = next

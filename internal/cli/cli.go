@@ -14,7 +14,6 @@ import (
 
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/share"
-	"github.com/plinth-iac/plinth/internal/startdir"
 )
 
 // exitCode is an error that has been reported already.
@@ -105,40 +104,14 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	root.PersistentFlags().StringVar(&dir, "chdir", "", "work in `DIR` instead of the current directory")
 	root.PersistentFlags().BoolVar(&a.ui.noColor, "no-color", false, "print no colour")
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return a.flagError(cmd, err) })
-	root.AddCommand(a.initCommand(), a.getCommand(), a.validateCommand(), a.planCommand(), a.applyCommand(), a.destroyCommand(),
-		a.importCommand(), a.statusCommand(), a.showCommand(), a.explainCommand(), a.diffCommand(), a.outputCommand(), a.stateCommand(), a.workspaceCommand(),
-		a.taintCommand(), a.untaintCommand(), a.refreshCommand(), a.versionCommand())
-	root.AddCommand(a.fmtCommand(), a.consoleCommand(), a.graphCommand(), a.providersCommand(), a.completionCommand())
-	root.AddCommand(a.reviewCommand(), a.forceUnlockCommand())
+	root.SetFlagErrorFunc(a.flagError)
+	root.SetOut(a.ui.out)
+	addSection(root, "Plan and apply:", a.initCommand(), a.validateCommand(), a.planCommand(), a.applyCommand(), a.destroyCommand())
+	addSection(root, "Review a plan:", a.showCommand(), a.explainCommand(), a.diffCommand(), a.reviewCommand())
+	addSection(root, "Inspect and edit state:", a.outputCommand(), a.statusCommand(), a.importCommand(), a.refreshCommand(),
+		a.stateCommand(), a.workspaceCommand(), a.taintCommand(), a.untaintCommand(), a.forceUnlockCommand())
+	addSection(root, "Work on the configuration:", a.fmtCommand(), a.consoleCommand(), a.graphCommand(), a.getCommand(), a.providersCommand())
+	root.AddCommand(a.versionCommand(), a.completionCommand())
+	addHelp(root)
 	return root
-}
-
-func (a *app) chdir(dir string) error {
-	if err := startdir.Leave(dir); err != nil {
-		return a.ui.fail("Invalid -chdir option", "%s.", err)
-	}
-	return nil
-}
-
-// arguments accepts between least and most positional arguments.
-func (a *app) arguments(least, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		switch {
-		case len(args) < least:
-			return a.usageError(cmd, errors.New("an argument is missing"))
-		case len(args) > most:
-			return a.usageError(cmd, fmt.Errorf("unexpected argument %q", args[most]))
-		}
-		return nil
-	}
-}
-
-// group is a command that only holds others.
-func (a *app) group(cmd *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
-	cmd.AddCommand(subcommands...)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return a.usageError(cmd, errors.New("a subcommand is missing"))
-	}
-	return cmd
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/share"
 )
 
@@ -36,7 +37,7 @@ func (a *app) completionCommand() *cobra.Command {
 				_, err := a.ui.out.WriteString(strings.Replace(script.String(), `-Like "--*=*"`, `-Like "-*=*"`, 1))
 				return err
 			}
-			return a.usageError(cmd, fmt.Errorf("there is no completion for the shell %q", args[0]))
+			return a.misuse(cmd, fmt.Sprintf("there is no completion for the shell %q.%s", args[0], diag.Suggest(args[0], slices.Values(cmd.ValidArgs))))
 		},
 	}
 }

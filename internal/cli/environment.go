@@ -16,7 +16,7 @@ func dataDir() string { return cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform") }
 // command's name, so that the flags on the command line have the last word.
 func (a *app) withEnvironmentArgs(root *cobra.Command, args []string) ([]string, error) {
 	cmd, end := commandIn(root, args)
-	if cmd == root || cmd.Name() == "version" || cmd.Name() == "completion" {
+	if cmd == root || slices.Contains([]string{"version", "completion", "help"}, cmd.Name()) {
 		return args, nil
 	}
 	own := strings.NewReplacer(" ", "_", "-", "_").Replace(strings.TrimPrefix(cmd.CommandPath(), root.Name()))

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"github.com/plinth-iac/plinth/config/addr"
@@ -24,7 +26,7 @@ func (a *app) explainCommand() *cobra.Command {
 func (a *app) explain(path, address string, vars variableFlags) error {
 	target, err := addr.ParseTarget(address)
 	if err != nil {
-		return a.ui.fail("Invalid address", "%s.", err)
+		return a.invalidAddress(err)
 	}
 	saved, err := a.readPlan(path, vars)
 	if err != nil {
@@ -44,7 +46,8 @@ func (a *app) explain(path, address string, vars variableFlags) error {
 		changing = idle
 	}
 	if len(changing) == 0 {
-		return a.ui.fail("No such object in the plan", "The plan has nothing at %s. `plinth show` lists its changes.", target)
+		return a.ui.fail("No such object in the plan", "The plan has nothing at %s.%s", target,
+			cmp.Or(covering(plannedAddresses(saved.Plan)).suggest(target), " `plinth show PLAN` lists its changes."))
 	}
 	return render.Explain(a.ui.out, saved.Plan, changing, a.ui.style(a.ui.out))
 }

@@ -39,10 +39,12 @@ func (p *project) forceUnlock(id string, force bool) error {
 		return p.ui.fail(failed, "A lock on local state cannot be taken away, and ends with the process that holds it.")
 	}
 	if !force {
-		answer, _ := p.ask("Do you really want to force-unlock "+s.Slot.Place()+"?\n"+
-			"  If the run that holds the lock is still going, two runs may then change the same objects.\n  Only 'yes' will be accepted to approve.", false)
-		if answer != "yes" {
-			return p.ui.fail("force-unlock cancelled", "The lock was left alone. To go ahead without being asked, pass -force.")
+		approved, err := p.confirm(true, "Do you really want to force-unlock "+s.Slot.Place()+"?\n"+
+			"  If the run that holds the lock is still going, two runs may then change the same objects.", "To go ahead without being asked, pass -force.")
+		if err != nil {
+			return err
+		} else if !approved {
+			return p.ui.fail("force-unlock cancelled", "The lock was left alone.")
 		}
 	}
 	err = s.Slot.Unlock(p.ctx, id)

@@ -9,10 +9,10 @@ import (
 	"github.com/plinth-iac/plinth/plan"
 )
 
-// loadGenerating is loadProject, but first writes to file, if one is named, the blocks that import targets lack.
+// loadGenerating is loadToPlan, but first writes to file, if one is named, the blocks that import targets lack.
 func (a *app) loadGenerating(f planFlags, file string) (*project, error) {
 	if file == "" {
-		return a.loadProject(f.variableFlags)
+		return a.loadToPlan(f)
 	}
 	if f.mode() != plan.Normal {
 		return nil, a.ui.fail("Invalid -generate-config-out option", "Nothing is imported with -destroy or -refresh-only, so nothing can be generated.")
@@ -40,7 +40,10 @@ func (a *app) loadGenerating(f planFlags, file string) (*project, error) {
 			p.inputs.SetValue(name, value)
 		}
 	}
-	return p, a.ui.report(p.load(config.Options{}))
+	if err := a.ui.report(p.load(config.Options{})); err != nil {
+		return nil, err
+	}
+	return p, p.refuseEmpty(f)
 }
 
 // generateDrafts looks up the imports, and writes blocks for those that have only a draft.

@@ -41,11 +41,8 @@ func (a *app) graphCommand() *cobra.Command {
 }
 
 func (a *app) graph(vars variableFlags, format string) error {
-	p, err := a.openProject(vars)
+	p, err := a.loadProject(vars, config.Options{AssumeAliases: true})
 	if err != nil {
-		return err
-	}
-	if err := a.ui.report(p.load(config.Options{AssumeAliases: true})); err != nil {
 		return err
 	}
 	program, diags := eval.Compile(p.config)

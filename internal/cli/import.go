@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"os"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -60,30 +59,25 @@ func (a *app) importCommand() *cobra.Command {
 	return cmd
 }
 
-func checkIsWorkingDir(dir string) error {
-	named, err := os.Stat(dir)
-	if err != nil {
-		return err
-	}
-	if here, err := os.Stat("."); err != nil || !os.SameFile(named, here) {
-		return errors.New("only the working directory is supported")
-	}
-	return nil
-}
-
 func (a *app) importOne(f importFlags, address, id string) error {
 	to, err := addr.ParseInstance(address)
 	if err == nil && to.Mode != addr.Managed {
 		err = errors.New("only a managed resource can be imported")
 	}
 	if err != nil {
-		return a.ui.fail("Invalid address", "%s.", err)
+		return a.invalidAddress(err)
 	}
 	p, err := a.openProject(f.variableFlags)
 	if err != nil {
 		return err
 	}
-	if err := a.ui.report(p.load(config.Options{Imports: []config.GivenImport{{To: to, ID: id}}})); err != nil {
+	loading := p.load(config.Options{Imports: []config.GivenImport{{To: to, ID: id}}})
+	if loading.HasErrors() && !to.Module.IsRoot() { // loading suggests only within the root module
+		if hint := declared(p.config).suggest(keyless(addr.Target(to))); hint != "" {
+			return a.ui.fail("Import target is not declared", "There is no resource block for %s.%s", to.Block(), hint)
+		}
+	}
+	if err := a.ui.report(loading); err != nil {
 		return err
 	}
 	store, snapshot, err := p.lockAndRead("import", f.lockFlags)

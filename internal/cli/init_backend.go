@@ -38,7 +38,7 @@ func (f *backendFlags) check() hcl.Diagnostics {
 func (p *project) initBackend(f initFlags) error {
 	earlier, err := readBackendSetup()
 	if err != nil && !f.reconfigure {
-		return p.ui.fail("Cannot tell which backend is set up", "%s. Run `plinth init -reconfigure`.", err)
+		return p.unreadableSetup(err)
 	}
 	block := p.config.Root.Backend
 	if block == nil && len(f.settings) > 0 {

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"time"
 
 	"github.com/plinth-iac/plinth/internal/share"
 	"github.com/plinth-iac/plinth/state"
@@ -106,13 +104,12 @@ func (m migration) approve(effects string) error {
 		return nil
 	}
 	const otherwise = "Pass -force-copy to copy without being asked, or -reconfigure to leave the state where it is."
-	if !m.mayAsk {
-		return m.ui.fail("Approval needed", "There is state to copy, and prompts are turned off:%s\n\n%s", effects, otherwise)
-	}
-	if answer, _ := m.ask("Do you want to copy the existing state to the new backend?"+effects+"\n  Only 'yes' will be accepted to approve.", false); answer != "yes" {
+	approved, err := m.confirm(m.mayAsk, "Do you want to copy the existing state to the new backend?"+effects,
+		"There is state to copy:"+effects+"\n\n"+otherwise)
+	if err == nil && !approved {
 		return m.ui.fail("State migration cancelled", "Nothing was changed. %s", otherwise)
 	}
-	return nil
+	return err
 }
 
 func (m migration) copy(mv move) (err error) {
@@ -154,25 +151,4 @@ func retire(mv move) error {
 		}
 	}
 	return nil
-}
-
-func (p *project) keepCopyOf(s share.State, snapshot *state.Snapshot) error {
-	text, err := s.Encode(snapshot)
-	if err != nil {
-		return err
-	}
-	return p.keepCopy(text)
-}
-
-// keepCopy saves a state that is about to be overwritten.
-func (p *project) keepCopy(text []byte) error {
-	file, err := os.CreateTemp(".", "discarded-"+time.Now().UTC().Format("20060102T150405Z")+"-*.tfstate")
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(text)
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		p.ui.say("The state that is overwritten is kept in %s.", filepath.Base(file.Name()))
-	}
-	return err
 }

@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"maps"
 	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/plinth-iac/plinth/config"
-	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/install/modules"
 )
 
@@ -36,25 +34,4 @@ func (p *project) withInstalledModules(opts config.Options) config.Options {
 		opts.Locate, opts.LocateLocal = l.Locate, l.LocateLocal
 	}
 	return opts
-}
-
-// quotable is the configuration's files with the credentials of module sources masked.
-func quotable(c *config.Config) map[string]*hcl.File {
-	secrets := map[diag.Credential]bool{}
-	for _, m := range c.Modules() {
-		for _, call := range m.Calls {
-			for _, secret := range diag.Credentials(call.Source) {
-				secrets[secret] = true
-			}
-		}
-	}
-	files := maps.Clone(c.Files)
-	for secret := range secrets {
-		for name, file := range files {
-			masked := *file
-			masked.Bytes = []byte(secret.Mask(string(file.Bytes)))
-			files[name] = &masked
-		}
-	}
-	return files
 }

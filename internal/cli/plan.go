@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/plan"
 	"github.com/plinth-iac/plinth/state"
 )
@@ -84,11 +85,30 @@ func (a *app) plan(f planFlags, out, generated string) (*plan.Plan, error) {
 	return made, err
 }
 
+func (a *app) loadToPlan(f planFlags) (*project, error) {
+	p, err := a.loadProject(f.variableFlags, config.Options{})
+	if err != nil {
+		return nil, err
+	}
+	return p, p.refuseEmpty(f)
+}
+
+// refuseEmpty comes before state is locked, so that a run in the wrong directory leaves no store there.
+func (p *project) refuseEmpty(f planFlags) error {
+	if !p.config.Empty() || f.mode() == plan.Destroy {
+		return nil
+	}
+	detail := noConfiguration()
+	if slices.ContainsFunc([]string{storeName, storesDir, tfstateName, tfstatesDir}, exists) {
+		detail += " To destroy everything in state, run `plinth destroy`."
+	}
+	return p.ui.fail("No configuration files", "%s", detail)
+}
+
 // makePlan plans, and prints the plan and its diagnostics. Beside an error it may return an errored plan.
 func (p *project) makePlan(f planFlags, snapshot *state.Snapshot) (*plan.Plan, plugins, error) {
-	if p.config.Empty() && f.mode() != plan.Destroy {
-		return nil, plugins{}, p.ui.fail("No configuration files",
-			"There are no .tf files here. To destroy everything in state, run `plinth destroy`.")
+	if p.config.Empty() && snapshot.IsEmpty() { // only a destroy gets here
+		p.ui.notice(noConfiguration())
 	}
 	found, diags := p.findPlugins(snapshot.WithIntents())
 	if err := p.ui.report(diags); err != nil {
@@ -112,6 +132,7 @@ func (p *project) makePlan(f planFlags, snapshot *state.Snapshot) (*plan.Plan, p
 	})
 	progress.Close()
 	if made != nil {
+		planning = append(planning, f.unmatched(made, snapshot)...)
 		made.Diagnostics = p.ui.wanted(slices.Concat(diags, planning))
 		p.ui.keepSecretsOf(made)
 	}

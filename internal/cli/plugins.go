@@ -3,8 +3,6 @@ package cli
 import (
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -12,7 +10,9 @@ import (
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/install"
+	"github.com/plinth-iac/plinth/internal/kube"
 	"github.com/plinth-iac/plinth/providers"
+	"github.com/plinth-iac/plinth/providers/builtin"
 	"github.com/plinth-iac/plinth/providers/plugin"
 	"github.com/plinth-iac/plinth/state"
 )
@@ -87,23 +87,13 @@ func (ps plugins) fingerprints() map[string]string {
 	return prints
 }
 
-// schemasOf loads the schemas that decode the given objects.
-func (p *project) schemasOf(objects []*state.Object) (providers.Schemas, error) {
-	found, diags := p.findPlugins(objects)
-	schemas := providers.Schemas{}
-	for _, o := range objects {
-		key := providers.SchemaKey{Provider: o.Provider.Provider, TypeName: providers.TypeName{Mode: o.Addr.Mode, Name: o.Addr.Type}}
-		if schemas[key] == nil && !diags.HasErrors() {
-			schemas[key], diags = found.Schema(key.Provider, key.TypeName, nil)
-		}
+// builtinProvider is builtin.New, with kube, and with terraform_remote_state able to read state.
+func (p *project) builtinProvider(at addr.Provider) (providers.Provider, bool) {
+	if at == addr.Builtin("terraform") {
+		return builtin.Terraform(remoteStates{p}), true
 	}
-	return schemas, p.ui.report(diags)
-}
-
-func schemaCache() string {
-	dir, err := os.UserCacheDir()
-	if err != nil {
-		return ""
+	if at == addr.Builtin("kube") {
+		return kube.New(), true
 	}
-	return filepath.Join(dir, "plinth", "schemas")
+	return builtin.New(at)
 }

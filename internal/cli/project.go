@@ -58,12 +58,12 @@ func (a *app) getenv(name string) string {
 }
 
 // loadProject opens the working directory and reads its configuration.
-func (a *app) loadProject(vars variableFlags) (*project, error) {
+func (a *app) loadProject(vars variableFlags, opts config.Options) (*project, error) {
 	p, err := a.openProject(vars)
 	if err != nil {
 		return nil, err
 	}
-	return p, a.ui.report(p.load(config.Options{}))
+	return p, a.ui.report(p.load(opts))
 }
 
 func (p *project) load(opts config.Options) (diags hcl.Diagnostics) {

@@ -66,3 +66,15 @@ func (a *app) askVariable(v *config.Variable) (string, bool) {
 	text, err := a.ask(question, v.Sensitive || v.Ephemeral)
 	return text, err == nil
 }
+
+// confirm reports whether the answer is "yes". Getting no answer is an error, which ends with the advice in otherwise.
+func (a *app) confirm(mayAsk bool, question, otherwise string) (bool, error) {
+	if !mayAsk {
+		return false, a.ui.fail("Approval needed", "Prompts are turned off, so nothing was changed. %s", otherwise)
+	}
+	answer, err := a.ask(question+"\n  Only 'yes' will be accepted to approve.", false)
+	if err != nil && a.ctx.Err() == nil {
+		return false, a.ui.fail("Approval needed", "No answer came (%s), so nothing was changed. %s", err, otherwise)
+	}
+	return answer == "yes", nil
+}

@@ -1,19 +1,14 @@
 package cli
 
 import (
-	"errors"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/plinth-iac/plinth/config"
-	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/install"
-	"github.com/plinth-iac/plinth/internal/render/jsonout"
-	"github.com/plinth-iac/plinth/providers"
 	"github.com/plinth-iac/plinth/state"
 )
 
@@ -27,7 +22,7 @@ func (a *app) providersCommand() *cobra.Command {
 			if len(args) == 0 {
 				return nil
 			}
-			if info, err := os.Stat(args[0]); err == nil && info.IsDir() {
+			if isDir(args[0]) {
 				return a.misuse(cmd, "plinth providers takes no directory. Use -chdir.")
 			}
 			return a.unknownCommand(cmd, args[0])
@@ -42,11 +37,8 @@ func (a *app) providersCommand() *cobra.Command {
 
 // loadWithState reads the configuration, which may be a module meant to be called, and state.
 func (a *app) loadWithState(vars variableFlags) (*project, *state.Snapshot, error) {
-	p, err := a.openProject(vars)
+	p, err := a.loadProject(vars, config.Options{AssumeAliases: true})
 	if err != nil {
-		return nil, nil, err
-	}
-	if err := a.ui.report(p.load(config.Options{AssumeAliases: true})); err != nil {
 		return nil, nil, err
 	}
 	snapshot, err := p.readState()
@@ -59,7 +51,7 @@ func (a *app) listProviders(vars variableFlags) error {
 		return err
 	}
 	if p.config.Empty() && len(snapshot.Objects) == 0 {
-		return a.ui.fail("No configuration files", "There are no .tf files here, and nothing in state.")
+		return a.ui.fail("No configuration files", "%s", noConfiguration())
 	}
 	var text strings.Builder
 	text.WriteString("\nProviders required by configuration:\n.\n")
@@ -98,43 +90,4 @@ func writeRequirements(text *strings.Builder, m *config.Module, indent string) {
 	for _, name := range slices.Sorted(maps.Keys(m.Calls)) {
 		writeRequirements(text, m.Calls[name].Module, branch("module."+name))
 	}
-}
-
-func (a *app) providersSchemaCommand() *cobra.Command {
-	var vars variableFlags
-	var asJSON bool
-	cmd := &cobra.Command{
-		Use:     "schema -json",
-		Short:   "Print the schemas of the providers in use",
-		Example: "  plinth providers schema -json",
-		Args:    a.arguments(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if !asJSON {
-				return a.usageError(cmd, errors.New("-json is required"))
-			}
-			return a.printSchemas(vars)
-		},
-	}
-	vars.register(cmd)
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, which is the only format")
-	return cmd
-}
-
-func (a *app) printSchemas(vars variableFlags) error {
-	p, snapshot, err := a.loadWithState(vars)
-	if err != nil {
-		return err
-	}
-	found, diags := p.findPlugins(snapshot.Objects)
-	catalogs := map[addr.Provider]*providers.Catalog{}
-	for provider := range p.requirements(snapshot.Objects) {
-		if !diags.HasErrors() {
-			_, catalog, asking := found.Any(provider)
-			catalogs[provider], diags = catalog, append(diags, asking...)
-		}
-	}
-	if err := a.ui.report(diags); err != nil {
-		return err
-	}
-	return jsonout.ProviderSchemas(a.ui.out, catalogs)
 }

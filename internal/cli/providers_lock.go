@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"maps"
+
 	"github.com/spf13/cobra"
 
 	"github.com/plinth-iac/plinth/config"
@@ -28,11 +30,8 @@ func (a *app) providersLockCommand() *cobra.Command {
 }
 
 func (a *app) lockProviders(vars variableFlags, options install.LockOptions, names []string) error {
-	p, err := a.openProject(vars)
+	p, err := a.loadProject(vars, config.Options{AssumeAliases: true, DraftImports: true})
 	if err != nil {
-		return err
-	}
-	if err := a.ui.report(p.load(config.Options{AssumeAliases: true, DraftImports: true})); err != nil {
 		return err
 	}
 	required, err := p.namedRequirements(names)
@@ -66,7 +65,7 @@ func (p *project) namedRequirements(names []string) (map[addr.Provider]install.R
 		}
 		req, ok := all[provider.Canonical()]
 		if !ok {
-			return nil, p.ui.fail("Invalid provider argument", "The configuration does not require %s.", provider.Short())
+			return nil, p.ui.fail("Invalid provider argument", "The configuration does not require %s.%s", provider.Short(), suggestProvider(provider, maps.Keys(all)))
 		}
 		named[provider.Canonical()] = req
 	}

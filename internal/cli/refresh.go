@@ -34,7 +34,7 @@ func (a *app) refreshCommand() *cobra.Command {
 }
 
 func (a *app) refresh(f planFlags) error {
-	p, err := a.loadProject(f.variableFlags)
+	p, err := a.loadToPlan(f)
 	if err != nil {
 		return err
 	}

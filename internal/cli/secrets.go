@@ -1,10 +1,15 @@
 package cli
 
 import (
+	"maps"
+
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/config"
+	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/secrets"
+	"github.com/plinth-iac/plinth/plan"
 	"github.com/plinth-iac/plinth/providers"
 	"github.com/plinth-iac/plinth/state"
 )
@@ -39,7 +44,7 @@ func storedSecrets(snapshot *state.Snapshot, pool *providers.Pool) *secrets.Set 
 	for _, o := range snapshot.Objects {
 		if len(o.Sensitive) > 0 {
 			// Planning reports a missing schema, and Marked accepts one.
-			schema, _ := pool.Schema(o.Provider.Provider, providers.TypeName{Mode: o.Addr.Mode, Name: o.Addr.Type}, nil)
+			schema, _ := pool.Schema(o.Provider.Provider, schemaKey(o).TypeName, nil)
 			set.Add(secrets.Marked(o, schema))
 		}
 	}
@@ -50,3 +55,26 @@ func storedSecrets(snapshot *state.Snapshot, pool *providers.Pool) *secrets.Set 
 	}
 	return set
 }
+
+// quotable is the configuration's files with the credentials of module sources masked.
+func quotable(c *config.Config) map[string]*hcl.File {
+	secrets := map[diag.Credential]bool{}
+	for _, m := range c.Modules() {
+		for _, call := range m.Calls {
+			for _, secret := range diag.Credentials(call.Source) {
+				secrets[secret] = true
+			}
+		}
+	}
+	files := maps.Clone(c.Files)
+	for secret := range secrets {
+		for name, file := range files {
+			masked := *file
+			masked.Bytes = []byte(secret.Mask(string(file.Bytes)))
+			files[name] = &masked
+		}
+	}
+	return files
+}
+
+func (u *ui) keepSecretsOf(made *plan.Plan) { u.secrets = made.Secrets }

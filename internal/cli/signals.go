@@ -4,8 +4,6 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"slices"
-	"sync"
 	"syscall"
 )
 
@@ -36,26 +34,4 @@ func (a *app) watchSignals() context.Context {
 		os.Exit(int(exitFailure))
 	}()
 	return ctx
-}
-
-// cleanups holds what must happen before the process ends.
-type cleanups struct {
-	mu   sync.Mutex
-	list []func()
-}
-
-func (c *cleanups) add(do func()) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.list = append(c.list, do)
-}
-
-// run does each once, latest first. A second caller waits for the first.
-func (c *cleanups) run() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, do := range slices.Backward(c.list) {
-		do()
-	}
-	c.list = nil
 }

@@ -8,9 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/render"
-	"github.com/plinth-iac/plinth/providers"
 	"github.com/plinth-iac/plinth/state"
 )
 
@@ -99,23 +97,4 @@ func (a *app) findInHistory(history *state.History, point string) (uint64, error
 func (p *project) showStateDiff(from, to, present *state.Snapshot) error {
 	schemas := p.installedSchemas(slices.Concat(from.Objects, to.Objects, present.Objects))
 	return render.StateDiff(p.ui.out, from, to, present, schemas, p.ui.style(p.ui.out))
-}
-
-// installedSchemas leaves out the schemas that cannot be had, as old records may name a provider or a type that is gone.
-func (p *project) installedSchemas(objects []*state.Object) providers.Schemas {
-	found, diags := p.findPlugins(objects)
-	_ = p.ui.report(diag.AsWarnings(diags))
-	schemas, tried := providers.Schemas{}, map[providers.SchemaKey]bool{}
-	for _, o := range objects {
-		key := providers.SchemaKey{Provider: o.Provider.Provider, TypeName: providers.TypeName{Mode: o.Addr.Mode, Name: o.Addr.Type}}
-		if tried[key] || !key.Provider.IsBuiltin() && found.installed[key.Provider].Executable == "" {
-			continue
-		}
-		tried[key] = true
-		schema, diags := found.Schema(key.Provider, key.TypeName, nil)
-		if _ = p.ui.report(diag.AsWarnings(diags)); !diags.HasErrors() {
-			schemas[key] = schema
-		}
-	}
-	return schemas
 }

@@ -8,16 +8,6 @@ import (
 	"github.com/plinth-iac/plinth/state"
 )
 
-// readStoreFile reads this machine's store alone, and asks no backend.
-func readStoreFile[T any](p *project, read func(state.File) (T, error)) (found T, err error) {
-	file, err := p.storeFile()
-	if err != nil {
-		return found, err
-	}
-	found, err = read(file)
-	return found, p.ui.report(stateError(err))
-}
-
 func (a *app) stateBackupCommand() *cobra.Command {
 	var vars variableFlags
 	cmd := &cobra.Command{

@@ -69,9 +69,10 @@ func (a *app) listHistory(vars variableFlags, addresses []string, asJSON bool) e
 	if err != nil {
 		return err
 	}
+	others := knownAddresses{}
 	runs, err := readStoreFile(p, func(file state.File) ([]historyRun, error) {
 		if len(targets) > 0 {
-			return runsChanging(file, targets[0])
+			return runsChanging(file, targets[0], others)
 		}
 		return allRuns(file)
 	})
@@ -84,7 +85,7 @@ func (a *app) listHistory(vars variableFlags, addresses []string, asJSON bool) e
 	case len(runs) > 0:
 		return a.printRuns(runs)
 	case len(targets) > 0:
-		a.ui.say("No run in the history changed %s.", targets[0])
+		a.ui.say("No run in the history changed %s.%s", targets[0], others.suggest(targets[0]))
 	default:
 		a.ui.say("The history has no runs.")
 	}
@@ -106,7 +107,8 @@ func allRuns(file state.File) (found []historyRun, err error) {
 	return found, err
 }
 
-func runsChanging(file state.File, target addr.Target) (found []historyRun, err error) {
+// runsChanging notes in others what the runs changed beside the target.
+func runsChanging(file state.File, target addr.Target, others knownAddresses) (found []historyRun, err error) {
 	history, err := file.ReadHistory()
 	if err != nil {
 		return nil, err
@@ -117,6 +119,8 @@ func runsChanging(file state.File, target addr.Target) (found []historyRun, err 
 		for _, c := range changes {
 			if target.Covers(c.Addr.Instance) {
 				run.Objects = append(run.Objects, historyChange{c.Addr.Instance.String(), c.Addr.Deposed, changeAction(c)})
+			} else {
+				others.cover(c.Addr.Instance)
 			}
 		}
 		if len(run.Objects) > 0 {

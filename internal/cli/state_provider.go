@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -9,13 +10,8 @@ import (
 	"github.com/plinth-iac/plinth/state"
 )
 
-type replaceProviderFlags struct {
-	editFlags
-	approved bool
-}
-
 func (a *app) replaceProviderCommand() *cobra.Command {
-	var f replaceProviderFlags
+	var f editFlags
 	cmd := &cobra.Command{
 		Use:     "replace-provider FROM TO",
 		Short:   "Hand the objects of one provider over to another",
@@ -24,12 +20,11 @@ func (a *app) replaceProviderCommand() *cobra.Command {
 		RunE:    func(_ *cobra.Command, args []string) error { return a.replaceProvider(f, args) },
 	}
 	f.register(cmd)
-	f.registerPrompt(cmd)
-	cmd.Flags().BoolVar(&f.approved, "auto-approve", false, "do not ask before making the change")
+	f.registerApproval(cmd)
 	return cmd
 }
 
-func (a *app) replaceProvider(f replaceProviderFlags, sources []string) error {
+func (a *app) replaceProvider(f editFlags, sources []string) error {
 	var ends [2]addr.Provider
 	for i, source := range sources {
 		var err error
@@ -38,7 +33,7 @@ func (a *app) replaceProvider(f replaceProviderFlags, sources []string) error {
 		}
 	}
 	from, to := ends[0], ends[1]
-	return a.editState("state replace-provider", f.editFlags, func(snapshot *state.Snapshot, edit *stateEdit) error {
+	return a.editState("state replace-provider", f, func(snapshot *state.Snapshot, edit *stateEdit) error {
 		records, resources := handOver(snapshot.Objects, from, to)
 		var intents []*state.Intent
 		for _, intent := range snapshot.Intents {
@@ -51,7 +46,7 @@ func (a *app) replaceProvider(f replaceProviderFlags, sources []string) error {
 			}
 		}
 		if len(resources) == 0 {
-			edit.say("No matching resources found.")
+			edit.say("No matching resources found.%s", suggestProvider(from, maps.Keys(edit.project.requirements(snapshot.WithIntents()))))
 			return nil
 		}
 		a.ui.say("plinth will perform the following actions:\n\n  ~ Updating provider:\n    - %s\n    + %s\n\nChanging %d resources:\n", from, to, len(resources))
@@ -59,7 +54,7 @@ func (a *app) replaceProvider(f replaceProviderFlags, sources []string) error {
 			a.ui.say("  %s", resource)
 		}
 		a.ui.say("")
-		switch approved, err := a.approveEdit(f.approved, f.mayAsk); {
+		switch approved, err := a.approveEdit(f); {
 		case err != nil:
 			return err
 		case approved:
@@ -86,18 +81,4 @@ func handOver(objects []*state.Object, from, to addr.Provider) (records []*state
 		records, resources = append(records, &next), append(resources, o.Addr.Whole())
 	}
 	return records, slices.Compact(resources)
-}
-
-func (a *app) approveEdit(approved, mayAsk bool) (bool, error) {
-	if approved {
-		return true, nil
-	}
-	if !mayAsk {
-		return false, a.ui.fail("Approval needed", "Prompts are turned off, so nothing was changed. Pass -auto-approve.")
-	}
-	answer, err := a.ask("Do you want to make these changes?\n  Only 'yes' will be accepted to continue.", false)
-	if err != nil {
-		return false, a.ui.fail("Approval needed", "No answer came (%s), so nothing was changed. To go ahead without being asked, pass -auto-approve.", err)
-	}
-	return answer == "yes", nil
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"math"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -33,10 +32,12 @@ func (a *app) resolveInState(f editFlags, addresses []string) error {
 		return err
 	}
 	return a.editState("state resolve", f, func(snapshot *state.Snapshot, edit *stateEdit) error {
-		for _, target := range targets {
-			if !slices.ContainsFunc(snapshot.Intents, func(i *state.Intent) bool { return target.Covers(i.Object.Addr.Instance) }) {
-				return a.ui.fail("Nothing to resolve", "No call at %s has its outcome unknown. `plinth status` lists those that do.", target)
-			}
+		known := knownAddresses{}
+		for _, intent := range snapshot.Intents {
+			known.cover(intent.Object.Addr.Instance)
+		}
+		if unknown := known.lacking(targets); len(unknown) > 0 {
+			return a.ui.fail("Nothing to resolve", "%s\n\n`plinth status` lists the calls that do.", known.explain("No call at %s has its outcome unknown.", unknown))
 		}
 		edit.dismiss(targets, snapshot.Intents, f.dryRun)
 		return nil
@@ -49,11 +50,11 @@ func (e *stateEdit) dismiss(targets []addr.Target, intents []*state.Intent, dryR
 	if dryRun {
 		verb = "Would dismiss"
 	}
-	records, operations := make([]*state.Object, len(intents)), map[addr.Object]state.Operation{}
+	addresses, operations := make([]addr.Object, len(intents)), map[addr.Object]state.Operation{}
 	for i, intent := range intents {
-		records[i], operations[intent.Object.Addr] = intent.Object, intent.Operation
+		addresses[i], operations[intent.Object.Addr] = intent.Object.Addr, intent.Operation
 	}
-	e.DeleteIntents = coveredBy(targets, records)
+	e.DeleteIntents = coveredBy(targets, addresses)
 	for _, at := range e.DeleteIntents {
 		if operations[at] == state.Create {
 			e.say("%s the unknown create of %s. If it made an object, plinth does not manage it.", verb, at)

@@ -11,13 +11,8 @@ import (
 	"github.com/plinth-iac/plinth/state"
 )
 
-type rollbackFlags struct {
-	editFlags
-	approved bool
-}
-
 func (a *app) stateRollbackCommand() *cobra.Command {
-	var f rollbackFlags
+	var f editFlags
 	cmd := &cobra.Command{
 		Use:     "rollback SERIAL",
 		Short:   "Put back the records of an earlier serial; no real object is touched",
@@ -27,18 +22,13 @@ func (a *app) stateRollbackCommand() *cobra.Command {
 	}
 	f.register(cmd)
 	f.registerDryRun(cmd)
-	f.registerPrompt(cmd)
-	cmd.Flags().BoolVar(&f.approved, "auto-approve", false, "do not ask before making the change")
+	f.registerApproval(cmd)
 	return cmd
 }
 
-func (a *app) rollBack(f rollbackFlags, point string) error {
-	p, err := a.openProject(f.variableFlags)
-	if err != nil {
-		return err
-	}
-	return a.editStateOf(p, "state rollback", f.editFlags, func(present *state.Snapshot, edit *stateEdit) error {
-		history, err := readStoreFile(p, state.File.ReadHistory)
+func (a *app) rollBack(f editFlags, point string) error {
+	return a.editState("state rollback", f, func(present *state.Snapshot, edit *stateEdit) error {
+		history, err := readStoreFile(edit.project, state.File.ReadHistory)
 		if err != nil {
 			return err
 		}
@@ -57,7 +47,7 @@ func (a *app) rollBack(f rollbackFlags, point string) error {
 			return nil
 		}
 		a.ui.say("Rolling back from serial %d to the records of serial %d:", present.Serial, earlier.Serial)
-		if err := p.showStateDiff(present, earlier, present); err != nil {
+		if err := edit.project.showStateDiff(present, earlier, present); err != nil {
 			return err
 		}
 		_ = a.ui.report(rollbackWarnings(present, batch))
@@ -66,7 +56,7 @@ func (a *app) rollBack(f rollbackFlags, point string) error {
 			edit.say("This was a dry run, so state was not changed.")
 			return nil
 		}
-		switch approved, err := a.approveEdit(f.approved, f.mayAsk); {
+		switch approved, err := a.approveEdit(f); {
 		case err != nil:
 			return err
 		case !approved:

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/render"
 	"github.com/plinth-iac/plinth/internal/status"
 	"github.com/plinth-iac/plinth/plan"
@@ -57,11 +58,10 @@ func (a *app) status(f statusFlags) error {
 }
 
 func (a *app) findStatus(f statusFlags) (status.Report, error) {
-	open := a.openProject
-	if f.refresh {
-		open = a.loadProject
+	p, err := a.openProject(f.variableFlags)
+	if err == nil && f.refresh {
+		err = a.ui.report(p.load(config.Options{}))
 	}
-	p, err := open(f.variableFlags)
 	if err != nil {
 		return status.Report{}, err
 	}

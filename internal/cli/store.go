@@ -6,11 +6,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/spf13/cobra"
 
-	"github.com/plinth-iac/plinth/internal/backend"
-	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/share"
 	"github.com/plinth-iac/plinth/state"
 )
@@ -140,29 +137,12 @@ func (p *project) lockAndRead(operation string, f lockFlags) (*state.Store, *sta
 	return store, snapshot, p.ui.report(stateError(err))
 }
 
-const chooseSide = "`plinth state pull -local` prints the store's state, and `plinth state pull -shared` the other. " +
-	"Choose one with `plinth state sync -keep=local` or `-keep=shared`, which saves the other in a file, and then import what it lacks."
-
-func stateError(err error) hcl.Diagnostics {
-	const locked, wait = "Error acquiring the state lock", "Try again when that run has ended, or wait for it with -lock-timeout."
-	if err == nil {
-		return nil
+// readStoreFile reads this machine's store alone, and asks no backend.
+func readStoreFile[T any](p *project, read func(state.File) (T, error)) (found T, err error) {
+	file, err := p.storeFile()
+	if err != nil {
+		return found, err
 	}
-	if unshared, ok := errors.AsType[*share.UnsharedError](err); ok {
-		next := "The next plan or apply in this directory uploads them, and so does `plinth state sync`. Do not delete the directory until then."
-		if errors.Is(err, share.ErrTakenOver) {
-			next = "If the other run has changed the state, plinth will stop until you choose between the two; `plinth state sync` tells."
-		}
-		return diag.Error(nil, "Failed to save state to the backend", "%s.\n\nNothing is lost: the results are in %s. %s", err, unshared.Path, next)
-	}
-	if _, ok := errors.AsType[*state.LockedError](err); ok {
-		return diag.Error(nil, locked, "%s.\n\n%s", err, wait)
-	}
-	if _, ok := errors.AsType[*backend.LockedError](err); ok {
-		return diag.Error(nil, locked, "%s.\n\n%s If it has died and left its lock, use `plinth force-unlock`.", err, wait)
-	}
-	if _, ok := errors.AsType[*share.ConflictError](err); ok {
-		return diag.Error(nil, "State has diverged", "%s\n\nNeither was changed. %s", err, chooseSide)
-	}
-	return diag.Error(nil, "Cannot use state", "%s.", err)
+	found, err = read(file)
+	return found, p.ui.report(stateError(err))
 }

@@ -41,9 +41,9 @@ func (a *app) tainting(tainted bool, cmd *cobra.Command) *cobra.Command {
 }
 
 func (a *app) setTainted(operation string, f taintFlags, address string, tainted bool) error {
-	at, err := addr.ParseInstance(address)
+	at, err := a.parseInstance(address)
 	if err != nil {
-		return a.ui.fail("Invalid address", "%s.", err)
+		return err
 	}
 	if tainted && at.Mode != addr.Managed {
 		return a.ui.fail("Invalid address", "%s cannot be tainted, because it is not a managed resource.", at)
@@ -54,7 +54,7 @@ func (a *app) setTainted(operation string, f taintFlags, address string, tainted
 		case i < 0 && f.allowMissing:
 			return a.ui.report(diag.Warning(nil, "No such resource instance", "State holds no instance %s, which -allow-missing permits.", at))
 		case i < 0:
-			return a.ui.fail("No such resource instance", noInstance, at)
+			return a.ui.fail("No such resource instance", "%s", noInstance(at, addressesOf(snapshot.Objects)))
 		case tainted:
 			edit.say("Resource instance %s has been marked as tainted.", at)
 		case snapshot.Objects[i].Tainted:

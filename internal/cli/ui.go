@@ -15,7 +15,6 @@ import (
 	"github.com/plinth-iac/plinth/internal/render"
 	"github.com/plinth-iac/plinth/internal/render/jsonout"
 	"github.com/plinth-iac/plinth/internal/secrets"
-	"github.com/plinth-iac/plinth/plan"
 )
 
 // ui is the terminal, or whatever stands in for it.
@@ -46,8 +45,6 @@ func newUI() *ui {
 	u.secrets = func() *secrets.Set { return nil }
 	return u
 }
-
-func (u *ui) keepSecretsOf(made *plan.Plan) { u.secrets = made.Secrets }
 
 func (u *ui) view() view {
 	if u.streaming {

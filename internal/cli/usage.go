@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -24,20 +25,46 @@ func (a *app) unknownCommand(parent *cobra.Command, name string) error {
 	if err := a.refuseLacking(parent, name); err != nil {
 		return err
 	}
+	hint := diag.Suggest(name, slices.Values(commandNames(parent)))
+	if meant := elsewhere(parent.Root(), name); meant != nil {
+		hint = fmt.Sprintf(" Did you mean %q?", meant.CommandPath())
+	}
+	return a.misuse(parent, fmt.Sprintf("unknown command %q.%s", name, hint))
+}
+
+// elsewhere finds a command by that name under another parent, as for `list` or `state import`.
+func elsewhere(root *cobra.Command, name string) *cobra.Command {
+	for _, parent := range append([]*cobra.Command{root}, root.Commands()...) {
+		if cmd := subcommand(parent, name); cmd != parent {
+			return cmd
+		}
+	}
+	return nil
+}
+
+func commandNames(parent *cobra.Command) []string {
 	var names []string
 	for _, cmd := range parent.Commands() {
 		names = append(names, cmd.Name())
 	}
-	return a.misuse(parent, fmt.Sprintf("unknown command %q.%s", name, diag.Suggest(name, slices.Values(names))))
+	return names
 }
 
 // flagError rewords pflag's errors, which spell flags with two dashes and name Go's functions.
 func (a *app) flagError(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var names []string
-		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "-"+flag.Name) })
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+			if !flag.Hidden { // a refused one
+				names = append(names, "-"+flag.Name)
+			}
+		})
 		name := "-" + unknown.GetSpecifiedName()
-		return a.misuse(cmd, fmt.Sprintf("unknown flag %s.%s", name, diag.Suggest(name, slices.Values(names))))
+		hint := diag.Suggest(name, slices.Values(names))
+		if hint == "" && cmd.HasSubCommands() {
+			hint = " A command's flags go after its name."
+		}
+		return a.misuse(cmd, fmt.Sprintf("unknown flag %s.%s", name, hint))
 	}
 	if bare, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
 		err = fmt.Errorf("-%s needs an argument", bare.GetFlag().Name)
@@ -59,4 +86,28 @@ func (a *app) flagError(cmd *cobra.Command, err error) error {
 		err = fmt.Errorf("invalid value %q for -%s: %s", invalid.GetValue(), flag.Name, reason)
 	}
 	return a.usageError(cmd, err)
+}
+
+// arguments accepts between least and most positional arguments.
+func (a *app) arguments(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return a.usageError(cmd, fmt.Errorf("an argument is missing from `%s %s`", cmd.Parent().CommandPath(), cmd.Use))
+		case len(args) > most && most == 0 && isDir(args[0]):
+			return a.misuse(cmd, fmt.Sprintf("unexpected argument %q. To work in that directory, pass -chdir=%[1]s.", args[0]))
+		case len(args) > most:
+			return a.usageError(cmd, fmt.Errorf("unexpected argument %q", args[most]))
+		}
+		return nil
+	}
+}
+
+// group is a command that only holds others.
+func (a *app) group(cmd *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
+	cmd.AddCommand(subcommands...)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return a.usageError(cmd, errors.New("a subcommand is missing: one of "+strings.Join(commandNames(cmd), ", ")))
+	}
+	return cmd
 }

@@ -45,6 +45,9 @@ func (a *app) validate(vars variableFlags, asJSON bool) error {
 	if err := a.ui.report(diags); err != nil {
 		return err
 	}
+	if p.config.Empty() {
+		a.ui.notice(noConfiguration())
+	}
 	if len(diags) > 0 {
 		a.ui.say("Success! The configuration is valid, but there were some validation warnings as shown above.")
 	} else {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/backend"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/state"
 )
@@ -72,7 +73,7 @@ func (a *app) onWorkspaces(arguments int, cmd *cobra.Command, run func(workspace
 			return err
 		}
 		for _, name := range args {
-			if err := checkWorkspaceName(name); err != nil {
+			if err := backend.CheckWorkspace(name); err != nil {
 				return a.ui.fail("Invalid workspace name", "%s.", err)
 			}
 		}

@@ -2,9 +2,7 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -33,14 +31,6 @@ func workspaceFile(workspace, name string) string {
 	return filepath.Join(name+".d", workspace, name)
 }
 
-// checkWorkspaceName takes OpenTofu's names, except those that are no folder of their own.
-func checkWorkspaceName(name string) error {
-	if url.PathEscape(name) != name || strings.Trim(name, ".") == "" || !filepath.IsLocal(name) {
-		return fmt.Errorf("%q cannot name a workspace: use letters, digits and any of -_.~$&+=:@, and not only dots", name)
-	}
-	return nil
-}
-
 func selectionFile() string { return filepath.Join(dataDir(), "environment") }
 
 // selectedWorkspace does not check the name, so that a bad selection can be replaced.
@@ -66,7 +56,7 @@ func saveSelection(workspace string) error {
 }
 
 func (p *project) checkWorkspace(name string) error {
-	if err := checkWorkspaceName(name); err != nil {
+	if err := backend.CheckWorkspace(name); err != nil {
 		return p.ui.fail("Invalid workspace name", "%s. The name comes from %s or, if that is not set, from %s.", err, workspaceVariable, selectionFile())
 	}
 	return nil
@@ -87,9 +77,7 @@ func (p *project) workspacesIn(h *home) ([]string, error) {
 			names = append(names, entry.Name())
 		}
 	}
-	names = slices.DeleteFunc(names, func(name string) bool { return name == defaultWorkspace || checkWorkspaceName(name) != nil })
-	slices.Sort(names)
-	return append([]string{defaultWorkspace}, slices.Compact(names)...), nil
+	return backend.DefaultFirst(slices.DeleteFunc(names, func(name string) bool { return backend.CheckWorkspace(name) != nil })), nil
 }
 
 // makeWorkspaceFolders makes OpenTofu's too, if it keeps any state here.

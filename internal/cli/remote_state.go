@@ -12,25 +12,11 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/backend"
-	"github.com/plinth-iac/plinth/internal/kube"
 	"github.com/plinth-iac/plinth/internal/share"
-	"github.com/plinth-iac/plinth/providers"
 	"github.com/plinth-iac/plinth/providers/builtin"
 	"github.com/plinth-iac/plinth/state"
 )
-
-// builtinProvider is builtin.New, with kube, and with terraform_remote_state able to read state.
-func (p *project) builtinProvider(at addr.Provider) (providers.Provider, bool) {
-	if at == addr.Builtin("terraform") {
-		return builtin.Terraform(remoteStates{p}), true
-	}
-	if at == addr.Builtin("kube") {
-		return kube.New(), true
-	}
-	return builtin.New(at)
-}
 
 // remoteStates implements builtin.StateReader.
 type remoteStates struct{ project *project }

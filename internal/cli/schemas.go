@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/providers"
+	"github.com/plinth-iac/plinth/state"
+)
+
+func schemaKey(o *state.Object) providers.SchemaKey {
+	return providers.SchemaKey{Provider: o.Provider.Provider, TypeName: providers.TypeName{Mode: o.Addr.Mode, Name: o.Addr.Type}}
+}
+
+// schemasOf loads the schemas that decode the given objects.
+func (p *project) schemasOf(objects []*state.Object) (providers.Schemas, error) {
+	found, diags := p.findPlugins(objects)
+	schemas := providers.Schemas{}
+	for _, o := range objects {
+		key := schemaKey(o)
+		if schemas[key] == nil && !diags.HasErrors() {
+			schemas[key], diags = found.Schema(key.Provider, key.TypeName, nil)
+		}
+	}
+	return schemas, p.ui.report(diags)
+}
+
+// installedSchemas leaves out the schemas that cannot be had, as old records may name a provider or a type that is gone.
+func (p *project) installedSchemas(objects []*state.Object) providers.Schemas {
+	found, diags := p.findPlugins(objects)
+	_ = p.ui.report(diag.AsWarnings(diags))
+	schemas, tried := providers.Schemas{}, map[providers.SchemaKey]bool{}
+	for _, o := range objects {
+		key := schemaKey(o)
+		if tried[key] || !key.Provider.IsBuiltin() && found.installed[key.Provider].Executable == "" {
+			continue
+		}
+		tried[key] = true
+		schema, diags := found.Schema(key.Provider, key.TypeName, nil)
+		if _ = p.ui.report(diag.AsWarnings(diags)); !diags.HasErrors() {
+			schemas[key] = schema
+		}
+	}
+	return schemas
+}
+
+func schemaCache() string {
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(dir, "plinth", "schemas")
+}
