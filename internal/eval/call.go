@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -26,7 +25,7 @@ type call struct {
 	// Each of these is built once, however many instances read it.
 	scopes memo[*config.Expr, *hcl.EvalContext]
 	views  memo[string, cty.Value]
-	common memo[*item, *commonArgument]
+	common memo[*item, *result[cty.Value]]
 }
 
 func newCall(in *moduleInstance, it *item) *call {
@@ -61,14 +60,11 @@ func (c *call) instance(key addr.Key) *moduleInstance {
 
 // argument evaluates an expression of the module block for one of its instances.
 func (c *call) argument(expr *config.Expr, of *moduleInstance) (cty.Value, hcl.Diagnostics) {
-	ctx := c.scopes.get(expr, func() *hcl.EvalContext { return c.in.context(c.item, expr.Refs) })
-	return c.in.walk.value(expr, of.repeat.in(ctx))
+	return c.in.walk.value(expr, c.argumentContext(expr, of))
 }
 
-// commonArgument is a variable's value in every instance of a call.
-type commonArgument struct {
-	value cty.Value
-	diags hcl.Diagnostics
+func (c *call) argumentContext(expr *config.Expr, of *moduleInstance) *hcl.EvalContext {
+	return of.repeat.in(c.scopes.get(expr, func() *hcl.EvalContext { return c.in.context(c.item, expr.Refs) }))
 }
 
 // variable gives one of the instances its variable. Converting a large value to
@@ -78,12 +74,12 @@ func (c *call) variable(it *item, of *moduleInstance) (cty.Value, hcl.Diagnostic
 	if expr == nil || len(c.keys) < 2 {
 		return of.convertGiven(it)
 	}
-	common := c.common.get(it, func() *commonArgument {
+	common := c.common.get(it, func() *result[cty.Value] {
 		if !hoist.Invariant(expr.Syntax) {
 			return nil
 		}
 		value, diags := of.convertGiven(it)
-		return &commonArgument{value, slices.Clip(diags)}
+		return &result[cty.Value]{value, slices.Clip(diags)}
 	})
 	if common == nil {
 		return of.convertGiven(it)
@@ -112,24 +108,4 @@ func (c *call) view(outputs []string) cty.Value {
 			return cty.ObjectVal(values)
 		})
 	})
-}
-
-// memo computes a value once for each key. The zero memo is ready to use.
-type memo[K comparable, V any] struct {
-	mu     sync.Mutex
-	values map[K]func() V
-}
-
-func (m *memo[K, V]) get(key K, compute func() V) V {
-	m.mu.Lock()
-	value, ok := m.values[key]
-	if !ok {
-		if m.values == nil {
-			m.values = map[K]func() V{}
-		}
-		value = sync.OnceValue(compute)
-		m.values[key] = value
-	}
-	m.mu.Unlock()
-	return value()
 }

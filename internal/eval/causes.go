@@ -260,9 +260,7 @@ func (t *Tracer) definition(in *moduleInstance, it *item) (*scope, *config.Expr)
 	default:
 		block := in.module.config.Call
 		expr := block.Arguments[it.variable.Name]
-		context := func() *hcl.EvalContext {
-			return in.repeat.in(c.scopes.get(expr, func() *hcl.EvalContext { return c.in.context(c.item, expr.Refs) }))
-		}
+		context := func() *hcl.EvalContext { return c.argumentContext(expr, in) }
 		return &scope{c.in, context, in.repeat, block.ForEach, t.scopeOf(c.in, c.item)}, expr
 	}
 }

@@ -5,14 +5,12 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/graph"
 	"github.com/plinth-iac/plinth/internal/decode"
 	"github.com/plinth-iac/plinth/internal/diag"
-	"github.com/plinth-iac/plinth/internal/marks"
 )
 
 // Instance is one instance of a Resource, as a Handler sees it.
@@ -94,12 +92,7 @@ func (i *Instance) evaluate(list []*config.Condition, summary string, ctx *hcl.E
 	if !w.opts.Generic {
 		return diag.For(i.Addr, w.evaluate(conditions{at, list, summary, w.opts.Conditions}, ctx))
 	}
-	var diags hcl.Diagnostics
-	for _, condition := range list {
-		_, found := w.test(condition.Test, ctx)
-		diags = append(diags, found...)
-	}
-	return diags
+	return w.mistakesIn(list, ctx)
 }
 
 // Validated reports whether a generic walk wants this block checked.
@@ -121,34 +114,4 @@ func (w *Walk) key(expr *config.Expr, ctx *hcl.EvalContext) (addr.Key, hcl.Diagn
 		return key, diag.Error(expr.Syntax.Range().Ptr(), "Invalid instance key", "This must be a known string or whole number that is not sensitive.")
 	}
 	return key, diags
-}
-
-// Provider is the provider configuration that serves the instance.
-func (i *Instance) Provider() (addr.ProviderConfig, hcl.Diagnostics) {
-	binding, w := i.Of.Config.Provider, i.walk()
-	if binding.Key == nil {
-		return binding.Config, nil
-	}
-	var value cty.Value
-	var diags hcl.Diagnostics
-	if binding.KeyCall == nil {
-		value, diags = w.value(binding.Key, i.context())
-	} else {
-		called := i.Of.in.enclosing(w.program.modules[binding.KeyCall.Module.Path])
-		value, diags = called.call.argument(binding.Key, called)
-	}
-	if diags.HasErrors() || w.opts.Generic {
-		return binding.Config, diags
-	}
-	at, source := binding.Config, binding.Key.Syntax.Range()
-	value, err := convert.Convert(value, cty.String)
-	if err != nil || !value.IsKnown() || value.IsNull() || value.HasMark(marks.Sensitive) || value.HasMark(marks.Ephemeral) {
-		return at, diag.Error(&source, "Invalid provider instance key",
-			"The key must be a string that is known while planning, and neither sensitive nor ephemeral.")
-	}
-	at.Key = addr.StringKey(value.AsString())
-	if _, found := i.Of.in.slot(w.program.provider(at)).instances.index(at.Key); !found {
-		return at, diag.Error(&source, "Provider instance not present", "%s needs %s, which that block's for_each does not give.", i.Addr, at)
-	}
-	return at, diags
 }

@@ -2,9 +2,11 @@ package eval
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
@@ -31,12 +33,6 @@ type Connection struct {
 type connectionKey struct {
 	at     addr.ProviderConfig
 	module addr.Module
-}
-
-// result is a value that many callers share, with its diagnostics.
-type result[T any] struct {
-	value T
-	diags hcl.Diagnostics
 }
 
 // expandProvider only finds a provider block's instances. Each is configured on
@@ -71,7 +67,7 @@ func (w *Walk) Connect(at addr.ProviderConfig, object addr.Instance) (*Connectio
 	module := object.Module.Module()
 	found := w.connections.get(connectionKey{at, module}, func() result[*Connection] {
 		connection, diags := w.connect(at, module, object)
-		return result[*Connection]{connection, diags[:len(diags):len(diags)]}
+		return result[*Connection]{connection, slices.Clip(diags)}
 	})
 	return found.value, found.diags
 }
@@ -165,4 +161,34 @@ func blame(block *config.Provider, value cty.Value, diags hcl.Diagnostics) hcl.D
 		}
 	}
 	return diags
+}
+
+// Provider is the provider configuration that serves the instance.
+func (i *Instance) Provider() (addr.ProviderConfig, hcl.Diagnostics) {
+	binding, w := i.Of.Config.Provider, i.walk()
+	if binding.Key == nil {
+		return binding.Config, nil
+	}
+	var value cty.Value
+	var diags hcl.Diagnostics
+	if binding.KeyCall == nil {
+		value, diags = w.value(binding.Key, i.context())
+	} else {
+		called := i.Of.in.enclosing(w.program.modules[binding.KeyCall.Module.Path])
+		value, diags = called.call.argument(binding.Key, called)
+	}
+	if diags.HasErrors() || w.opts.Generic {
+		return binding.Config, diags
+	}
+	at, source := binding.Config, binding.Key.Syntax.Range()
+	value, err := convert.Convert(value, cty.String)
+	if err != nil || !value.IsKnown() || value.IsNull() || value.HasMark(marks.Sensitive) || value.HasMark(marks.Ephemeral) {
+		return at, diag.Error(&source, "Invalid provider instance key",
+			"The key must be a string that is known while planning, and neither sensitive nor ephemeral.")
+	}
+	at.Key = addr.StringKey(value.AsString())
+	if _, found := i.Of.in.slot(w.program.provider(at)).instances.index(at.Key); !found {
+		return at, diag.Error(&source, "Provider instance not present", "%s needs %s, which that block's for_each does not give.", i.Addr, at)
+	}
+	return at, diags
 }

@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"slices"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
@@ -80,7 +82,7 @@ func (in *moduleInstance) checkTraversal(r *Resource, ref config.Ref) {
 
 func (w *Walk) value(expr *config.Expr, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	value, diags := w.program.syntax(expr).Value(ctx)
-	return value, diags[:len(diags):len(diags)] // instances may share them
+	return value, slices.Clip(diags) // instances may share them
 }
 
 func with(ctx *hcl.EvalContext, name string, value cty.Value) *hcl.EvalContext {

@@ -4,7 +4,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/marks"
 )
@@ -31,14 +30,14 @@ func (in *moduleInstance) convertGiven(it *item) (cty.Value, hcl.Diagnostics) {
 		return cty.NilVal, diag.Error(&source, "Invalid value for input variable",
 			"The value does not suit %s%s: %s.", it, diag.Place(v.Range), err)
 	}
-	return withDeclaredMarks(value, v), diags
+	return withDeclaredMarks(value, v.Sensitive, v.Ephemeral), diags
 }
 
-func withDeclaredMarks(value cty.Value, v *config.Variable) cty.Value {
-	if v.Sensitive {
+func withDeclaredMarks(value cty.Value, sensitive, ephemeral bool) cty.Value {
+	if sensitive {
 		value = value.Mark(marks.Sensitive)
 	}
-	if v.Ephemeral {
+	if ephemeral {
 		value = value.Mark(marks.Ephemeral)
 	}
 	return value
@@ -51,7 +50,8 @@ func (in *moduleInstance) variableFor(reader, it *item) cty.Value {
 	if !in.walk.opts.Generic || reader.unchecked == it {
 		return in.slot(it).value
 	}
-	return withDeclaredMarks(cty.UnknownVal(it.variable.Type.WithoutOptionalAttributesDeep()), it.variable)
+	v := it.variable
+	return withDeclaredMarks(cty.UnknownVal(v.Type.WithoutOptionalAttributesDeep()), v.Sensitive, v.Ephemeral)
 }
 
 // outputForCaller hides an output from a generic walk, as variableFor hides a variable.
@@ -116,11 +116,5 @@ func (in *moduleInstance) output(it *item) (cty.Value, hcl.Diagnostics) {
 		diags = append(diags, diag.Error(&o.Range, "Output refers to sensitive values",
 			"A root module output that holds sensitive data must say so. If you mean to export it, add:\n  sensitive = true")...)
 	}
-	if o.Sensitive {
-		value = value.Mark(marks.Sensitive)
-	}
-	if o.Ephemeral {
-		value = value.Mark(marks.Ephemeral)
-	}
-	return value, diags
+	return withDeclaredMarks(value, o.Sensitive, o.Ephemeral), diags
 }

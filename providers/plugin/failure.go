@@ -1,10 +1,12 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
@@ -14,6 +16,7 @@ import (
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/providers"
 	"github.com/plinth-iac/plinth/providers/plugin/internal/process"
+	"github.com/plinth-iac/plinth/providers/plugin/internal/wire"
 )
 
 func problem(detail providers.Detail, summary, text string, args ...any) hcl.Diagnostics {
@@ -76,4 +79,32 @@ func (p *provider) showOnce(output string) string {
 		return ""
 	}
 	return "\n\nThe provider's last output:\n\n" + output
+}
+
+// diagnostics takes an unknown severity for an error.
+func diagnostics(list []*wire.Diagnostic) hcl.Diagnostics {
+	var diags hcl.Diagnostics
+	for _, d := range list {
+		severity := hcl.DiagError
+		if d.GetSeverity() == wire.Diagnostic_WARNING {
+			severity = hcl.DiagWarning
+		}
+		diags = append(diags, &hcl.Diagnostic{
+			Severity: severity,
+			Summary:  d.GetSummary(),
+			Detail:   d.GetDetail(),
+			Extra:    providers.Detail{Path: decodePath(d.GetAttribute())},
+		})
+	}
+	return diags
+}
+
+// asError gives the first error as a phrase, without the source position that it lacks.
+func asError(diags hcl.Diagnostics) error {
+	for _, d := range diags {
+		if d.Severity == hcl.DiagError {
+			return errors.New(strings.TrimSuffix(cmp.Or(d.Detail, d.Summary), "."))
+		}
+	}
+	return nil
 }

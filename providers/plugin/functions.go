@@ -1,13 +1,10 @@
 package plugin
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
@@ -70,14 +67,4 @@ func encodeArguments(signature *providers.Function, args []cty.Value) (encoded [
 		callable = callable && (parameter.AllowUnknown || isAbsent(arg) || arg.IsWhollyKnown())
 	}
 	return encoded, callable, nil
-}
-
-// asError gives the first error as a phrase, without the source position that it lacks.
-func asError(diags hcl.Diagnostics) error {
-	for _, d := range diags {
-		if d.Severity == hcl.DiagError {
-			return errors.New(strings.TrimSuffix(cmp.Or(d.Detail, d.Summary), "."))
-		}
-	}
-	return nil
 }

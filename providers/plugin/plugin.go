@@ -11,15 +11,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/providers"
-	"github.com/plinth-iac/plinth/providers/plugin/internal/process"
 	"github.com/plinth-iac/plinth/providers/plugin/internal/wire"
 )
 
@@ -62,81 +59,6 @@ type provider struct {
 
 func newProvider(opts Options) *provider {
 	return &provider{opts: opts, startTimeout: time.Minute, asking: newTurn()}
-}
-
-// launch is a provider's one attempt to start. A process that dies is not
-// replaced, because a new one would not be configured.
-type launch struct {
-	abandon context.CancelCauseFunc
-	done    chan struct{}
-	process *process.Process
-	err     error
-}
-
-// running returns the process, starting it if need be. The start belongs to no
-// one call, so a cancelled context ends only the wait.
-func (p *provider) running(ctx context.Context) (*process.Process, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	p.mu.Lock()
-	if p.closed {
-		p.mu.Unlock()
-		return nil, errClosed
-	}
-	if p.launch == nil {
-		p.launch = p.start()
-	}
-	l := p.launch
-	p.mu.Unlock()
-	select {
-	case <-l.done:
-		return l.process, l.err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
-
-func (p *provider) start() *launch {
-	ctx, abandon := context.WithCancelCause(context.Background())
-	l := &launch{abandon: abandon, done: make(chan struct{})}
-	go func() {
-		defer close(l.done)
-		// A bare file name would be looked for on PATH.
-		path, err := filepath.Abs(p.opts.Executable)
-		if err == nil {
-			l.process, err = process.Start(ctx, process.Options{Executable: path, Env: p.environment(), Log: p.opts.Log, Timeout: p.startTimeout})
-		}
-		if err != nil {
-			l.err = p.cannotStart(err)
-		}
-	}()
-	return l
-}
-
-// environment silences the SDKs, which otherwise spend much of each call on trace logs.
-func (p *provider) environment() []string {
-	if p.opts.Log != nil {
-		return nil
-	}
-	own := strings.ToUpper(strings.ReplaceAll(p.opts.Provider.Type, "-", "_"))
-	return []string{
-		"TF_LOG_SDK=off", "TF_LOG_SDK_PROTO=off", "TF_LOG_SDK_FRAMEWORK=off", "TF_LOG_SDK_HELPER_SCHEMA=off",
-		"TF_LOG_SDK_MUX=off", "TF_LOG_PROVIDER_" + own + "=off",
-	}
-}
-
-// settle abandons a start in progress, and returns the process if there is one.
-func (p *provider) settle(why error) *process.Process {
-	p.mu.Lock()
-	l := p.launch
-	p.mu.Unlock()
-	if l == nil {
-		return nil
-	}
-	l.abandon(why)
-	<-l.done
-	return l.process
 }
 
 func (p *provider) Stop(ctx context.Context) error {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
@@ -90,22 +89,4 @@ func decodePath(p *wire.Path) cty.Path {
 		}
 	}
 	return path
-}
-
-// diagnostics takes an unknown severity for an error.
-func diagnostics(list []*wire.Diagnostic) hcl.Diagnostics {
-	var diags hcl.Diagnostics
-	for _, d := range list {
-		severity := hcl.DiagError
-		if d.GetSeverity() == wire.Diagnostic_WARNING {
-			severity = hcl.DiagWarning
-		}
-		diags = append(diags, &hcl.Diagnostic{
-			Severity: severity,
-			Summary:  d.GetSummary(),
-			Detail:   d.GetDetail(),
-			Extra:    providers.Detail{Path: decodePath(d.GetAttribute())},
-		})
-	}
-	return diags
 }

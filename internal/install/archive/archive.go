@@ -18,14 +18,9 @@ const (
 	maxEntries = 200_000
 )
 
-// Extract unpacks a file into dir, which it makes if need be. The format is
+// ExtractContext unpacks a file into dir, which it makes if need be. The format is
 // zip, tar, tar.gz (tgz) or tar.bz2 (tbz2). Nothing is written outside dir,
 // and no link leads out of it. After an error the caller removes dir.
-func Extract(file, format, dir string) error {
-	return ExtractContext(context.Background(), file, format, dir)
-}
-
-// ExtractContext is Extract that stops when ctx ends.
 func ExtractContext(ctx context.Context, file, format, dir string) error {
 	x := extraction{ctx: ctx, allowLinks: true, bytesLeft: maxBytes, entriesLeft: maxEntries}
 	return x.run(file, format, dir)

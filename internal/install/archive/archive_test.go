@@ -64,7 +64,7 @@ func TestFormats(t *testing.T) {
 		"tar.bz2": "testdata/sample.tar.bz2",
 	} {
 		dir := filepath.Join(t.TempDir(), "new")
-		must(t, Extract(file, format, dir))
+		must(t, ExtractContext(t.Context(), file, format, dir))
 		got, err := os.ReadFile(filepath.Join(dir, "b/link"))
 		must(t, err)
 		info, err := os.Stat(filepath.Join(dir, "a/file"))
@@ -94,7 +94,7 @@ func TestNothingLeadsOutside(t *testing.T) {
 			}
 			must(t, os.WriteFile(filepath.Join(parent, "kept"), nil, 0o644))
 			file := pack(t, format, strings.Split(strings.ReplaceAll(all, "PARENT", parent), "\n")...)
-			err := Extract(file, format, filepath.Join(parent, "dir"))
+			err := ExtractContext(t.Context(), file, format, filepath.Join(parent, "dir"))
 			kept, _ := os.ReadFile(filepath.Join(parent, "kept"))
 			if beside, _ := os.ReadDir(parent); err == nil || len(beside) != 2 || len(kept) > 0 {
 				t.Errorf("%s of %q: error %v, and outside are %v", format, members, err, beside)
