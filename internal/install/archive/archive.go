@@ -18,6 +18,11 @@ const (
 	maxEntries = 200_000
 )
 
+var (
+	errTooLarge = errors.New("its contents are larger than 8 GiB, which is the limit")
+	errTooMany  = errors.New("it has more than 200,000 entries, which is the limit")
+)
+
 // ExtractContext unpacks a file into dir, which it makes if need be. The format is
 // zip, tar, tar.gz (tgz) or tar.bz2 (tbz2). Nothing is written outside dir,
 // and no link leads out of it. After an error the caller removes dir.
@@ -38,6 +43,7 @@ type entry struct {
 	mode fs.FileMode
 	// target is a link's. In a regular file it marks a hard link.
 	target  string
+	size    int64
 	content io.Reader
 }
 
@@ -76,7 +82,10 @@ func (x *extraction) run(file, format, dir string) (err error) {
 
 func (x *extraction) add(e entry) error {
 	if x.entriesLeft--; x.entriesLeft < 0 {
-		return fmt.Errorf("it has more than %d entries", maxEntries)
+		return errTooMany
+	}
+	if e.size > x.bytesLeft {
+		return errTooLarge
 	}
 	if err := x.ctx.Err(); err != nil {
 		return err
@@ -127,7 +136,7 @@ type metered struct {
 func (m *metered) Read(buffer []byte) (int, error) {
 	n, err := m.from.Read(buffer)
 	if m.bytesLeft -= int64(n); m.bytesLeft < 0 {
-		return 0, fmt.Errorf("its contents are larger than %d GiB", maxBytes>>30)
+		return 0, errTooLarge
 	}
 	return n, cmp.Or(m.ctx.Err(), err)
 }

@@ -7,6 +7,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -114,5 +115,27 @@ func TestLimits(t *testing.T) {
 		if err := x.run(file, "zip", t.TempDir()); (err == nil) != c.fits {
 			t.Errorf("%+v: %v", c, err)
 		}
+	}
+}
+
+func TestDeclaredSizeIsRefusedBeforeWriting(t *testing.T) {
+	var zipped, tarred bytes.Buffer
+	z := zip.NewWriter(&zipped)
+	for _, name := range []string{"a", "b"} {
+		_, err := z.CreateRaw(&zip.FileHeader{Name: name, UncompressedSize64: maxBytes/2 + 1})
+		must(t, err)
+	}
+	must(t, z.Close())
+	must(t, tar.NewWriter(&tarred).WriteHeader(&tar.Header{Name: "a", Size: maxBytes + 1}))
+	for format, data := range map[string][]byte{"zip": zipped.Bytes(), "tar": tarred.Bytes()} {
+		file, dir := filepath.Join(t.TempDir(), "archive"), t.TempDir()
+		must(t, os.WriteFile(file, data, 0o644))
+		err := ExtractContext(t.Context(), file, format, dir)
+		if written, _ := os.ReadDir(dir); !errors.Is(err, errTooLarge) || len(written) > 0 {
+			t.Errorf("%s: %v, and %v was written", format, err, written)
+		}
+	}
+	if err := checkZip(make([]*zip.File, maxEntries+1)); !errors.Is(err, errTooMany) {
+		t.Errorf("too many entries gave %v", err)
 	}
 }

@@ -31,9 +31,26 @@ func readZip(f *os.File, add func(entry) error) error {
 	if err != nil {
 		return err
 	}
+	if err := checkZip(reader.File); err != nil {
+		return err
+	}
 	for _, file := range reader.File {
 		if err := addZipped(file, add); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// checkZip refuses from the archive's own index, before anything fills the disk.
+func checkZip(files []*zip.File) error {
+	if len(files) > maxEntries {
+		return errTooMany
+	}
+	var total uint64
+	for _, file := range files {
+		if total += min(file.UncompressedSize64, maxBytes+1); total > maxBytes {
+			return errTooLarge
 		}
 	}
 	return nil
@@ -79,7 +96,7 @@ func readTar(from io.Reader, add func(entry) error) error {
 		if header.Typeflag == tar.TypeXGlobalHeader { // git archive's note of the commit
 			continue
 		}
-		if err := add(entry{header.Name, header.FileInfo().Mode(), header.Linkname, reader}); err != nil {
+		if err := add(entry{header.Name, header.FileInfo().Mode(), header.Linkname, header.Size, reader}); err != nil {
 			return err
 		}
 	}
