@@ -99,10 +99,6 @@ func (p *provider) loadOffer(ctx context.Context, cache schemas.Cache) (*offer, 
 	return &offer{catalog, listing.FetchOptional()}, diags
 }
 
-func (p *provider) invalidSchema(err error) hcl.Diagnostics {
-	return problem(providers.Detail{}, "Unusable provider schema", "The schema of provider %s cannot be used: %s.", p.opts.Provider.Short(), err)
-}
-
 // refetch uses a process of its own, because a catalog outlives the provider that loaded it.
 func refetch(opts Options, cache schemas.Cache) (*schemas.Listing, error) {
 	p := newProvider(opts)
@@ -132,15 +128,17 @@ func (p *provider) fetch(ctx context.Context, cache schemas.Cache) (*schemas.Lis
 }
 
 func (p *provider) ask(ctx context.Context, proc *process.Process) (*schemas.Listing, hcl.Diagnostics) {
+	ctx, done := p.starting(ctx)
+	defer done()
 	var types wire.SchemasResponse
 	if err := proc.Conn.Invoke(ctx, wire.GetSchemas.Path(proc.Protocol), &wire.Empty{}, &types); err != nil {
-		return nil, p.unanswered(proc, wire.GetSchemas.Name, err)
+		return nil, p.noSchemas(ctx, proc, wire.GetSchemas.Name, err)
 	}
 	diags := diagnostics(types.GetDiagnostics())
 	var identities wire.IdentitySchemasResponse
 	err := proc.Conn.Invoke(ctx, wire.GetIdentitySchemas.Path(proc.Protocol), &wire.Empty{}, &identities)
 	if err != nil && status.Code(err) != codes.Unimplemented {
-		diags = diags.Extend(p.unanswered(proc, wire.GetIdentitySchemas.Name, err))
+		diags = diags.Extend(p.noSchemas(ctx, proc, wire.GetIdentitySchemas.Name, err))
 	}
 	if diags = diags.Extend(diagnostics(identities.GetDiagnostics())); diags.HasErrors() {
 		return nil, diags

@@ -64,6 +64,40 @@ func (p *provider) unanswered(proc *process.Process, method string, err error) h
 		name, method, status.Convert(err).Message(), p.showOnce(proc.Output()))
 }
 
+// noSchemas reports a call for schemas that failed under ctx.
+func (p *provider) noSchemas(ctx context.Context, proc *process.Process, method string, err error) hcl.Diagnostics {
+	why := errNoSchemas
+	switch deadline, _ := ctx.Deadline(); {
+	case errors.Is(ctx.Err(), context.Canceled):
+		why = errStopped
+	case time.Now().Before(deadline): // the plugin may see it pass before ctx does
+		return p.unanswered(proc, method, err)
+	default:
+		proc.Close() // or each later call would wait as long
+	}
+	return p.unavailable(&process.Failure{Err: why, Output: proc.Output()})
+}
+
+func (p *provider) invalidSchema(err error) hcl.Diagnostics {
+	return problem(providers.Detail{}, "Unusable provider schema", "The schema of provider %s cannot be used: %s.%s", p.opts.Provider.Short(), err, p.lastOutput())
+}
+
+// lastOutput is showOnce for a provider that may have no process.
+func (p *provider) lastOutput() string {
+	l := p.launched()
+	if l == nil {
+		return ""
+	}
+	select {
+	case <-l.done:
+		if l.process != nil {
+			return p.showOnce(l.process.Output())
+		}
+	default:
+	}
+	return ""
+}
+
 // patienceAfter is how long to wait for an exit that would explain err. A
 // connection breaks a moment before the process's last words are read.
 func patienceAfter(err error) time.Duration {

@@ -11,6 +11,8 @@ import (
 // launch is a provider's one attempt to start. A process that dies is not
 // replaced, because a new one would not be configured.
 type launch struct {
+	// wanted ends when the provider is stopped or closed.
+	wanted  context.Context
 	abandon context.CancelCauseFunc
 	done    chan struct{}
 	process *process.Process
@@ -43,7 +45,7 @@ func (p *provider) running(ctx context.Context) (*process.Process, error) {
 
 func (p *provider) start() *launch {
 	ctx, abandon := context.WithCancelCause(context.Background())
-	l := &launch{abandon: abandon, done: make(chan struct{})}
+	l := &launch{wanted: ctx, abandon: abandon, done: make(chan struct{})}
 	go func() {
 		defer close(l.done)
 		// A bare file name would be looked for on PATH.
@@ -70,11 +72,23 @@ func (p *provider) environment() []string {
 	}
 }
 
+// launched is nil until a call has needed the process.
+func (p *provider) launched() *launch {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.launch
+}
+
+// starting limits the last step of a start, the wait for schemas. A plugin that hangs there would not answer Stop either.
+func (p *provider) starting(ctx context.Context) (context.Context, func()) {
+	ctx, cancel := context.WithTimeout(ctx, p.schemaTimeout)
+	unwatch := context.AfterFunc(p.launched().wanted, cancel)
+	return ctx, func() { unwatch(); cancel() }
+}
+
 // settle abandons a start in progress, and returns the process if there is one.
 func (p *provider) settle(why error) *process.Process {
-	p.mu.Lock()
-	l := p.launch
-	p.mu.Unlock()
+	l := p.launched()
 	if l == nil {
 		return nil
 	}

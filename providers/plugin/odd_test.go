@@ -68,6 +68,9 @@ func answerOddly(_ any, stream grpc.ServerStream) error {
 	seen, _ := os.ReadFile(os.Getenv("CALLS"))
 	_ = os.WriteFile(os.Getenv("CALLS"), append(seen, note...), 0o600)
 
+	if path.Base(method) == os.Getenv("HANG_ON") {
+		select {}
+	}
 	if verdict, err := os.ReadFile(os.Getenv("CALLS") + ".verdict"); err == nil && path.Base(method) == "ValidateResourceTypeConfig" {
 		return stream.SendMsg(&wire.DiagnosticsResponse{Diagnostics: map[string][]*wire.Diagnostic{
 			"warn":   {{Severity: wire.Diagnostic_WARNING, Summary: "doubtful"}},

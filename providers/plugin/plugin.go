@@ -34,13 +34,15 @@ type Options struct {
 func New(opts Options) providers.Provider { return newProvider(opts) }
 
 var (
-	errClosed  = errors.New("it has been closed")
-	errStopped = errors.New("it was interrupted")
+	errClosed    = errors.New("it has been closed")
+	errStopped   = errors.New("it was interrupted")
+	errNoSchemas = errors.New("it started, but did not give its schemas in time")
 )
 
 type provider struct {
-	opts         Options
-	startTimeout time.Duration
+	opts Options
+	// The timeouts limit the wait for the process's address, and then for its schemas.
+	startTimeout, schemaTimeout time.Duration
 
 	mu     sync.Mutex
 	launch *launch // nil until a call needs the process
@@ -58,7 +60,7 @@ type provider struct {
 }
 
 func newProvider(opts Options) *provider {
-	return &provider{opts: opts, startTimeout: time.Minute, asking: newTurn()}
+	return &provider{opts: opts, startTimeout: time.Minute, schemaTimeout: 2 * time.Minute, asking: newTurn()}
 }
 
 func (p *provider) Stop(ctx context.Context) error {

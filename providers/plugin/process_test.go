@@ -21,6 +21,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plinth-iac/plinth/providers"
 )
 
 func TestFailedStarts(t *testing.T) {
@@ -86,6 +88,46 @@ func TestHangingStart(t *testing.T) {
 		t.Errorf("Stop gave %v; alive: %v", err, alive(pid))
 	}
 	wantError(t, <-done, "interrupted", "thinking")
+}
+
+// talkative starts a plugin that has printed a line, and waits until that has been read.
+func talkative(t *testing.T, variables string) (p *provider, here string) {
+	t.Helper()
+	opts, here := script(t, "echo thinking >&2; "+notePID+variables+" "+serve)
+	p = open(t, opts)
+	proc, err := p.running(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "its output", func() bool { return proc.Output() != "" })
+	return p, here
+}
+
+func TestHangingBeforeItsSchemas(t *testing.T) {
+	for _, method := range []string{"GetSchema", "GetResourceIdentitySchemas"} {
+		p, here := talkative(t, "HANG_ON="+method)
+		p.schemaTimeout = 50 * time.Millisecond
+		_, diags := p.Catalog(t.Context())
+		wantError(t, diags, "hashicorp/odd", "did not give its schemas", "thinking")
+		if alive(pidIn(t, filepath.Join(here, "pid"))) {
+			t.Error("the plugin is alive")
+		}
+	}
+
+	p, here := talkative(t, "HANG_ON=GetSchema")
+	done := make(chan hcl.Diagnostics)
+	go func() { done <- p.Configure(context.Background(), cty.NilVal) }()
+	awaitFile(t, filepath.Join(here, "calls"))
+	_ = p.Stop(t.Context()) // which this plugin lacks
+	wantError(t, <-done, "hashicorp/odd", "interrupted", "thinking")
+}
+
+func TestNonsenseComesWithTheLog(t *testing.T) {
+	for typeName, phrase := range map[string]string{"odd": "invalid object", "broken": "invalid type"} {
+		p, _ := talkative(t, "")
+		_, diags := p.Apply(t.Context(), providers.ApplyRequest{Type: typeName})
+		wantError(t, diags, "hashicorp/odd", phrase, "thinking")
+	}
 }
 
 func TestStopAndCloseStartNothing(t *testing.T) {
