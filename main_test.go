@@ -25,6 +25,7 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"plinth": mai
 //
 //	plinth ARG...             run plinth
 //	exits CODE ARG...         run plinth, which must exit with CODE
+//	capped MIB ARG...         run plinth, which must fail cleanly; on Linux, within that much memory
 //	providers [DIR...]        require the test providers fw and sdk, here and in each DIR
 //	edit FILE OLD NEW         replace the one occurrence of OLD
 //	mode PERM FILE            check a file's permissions
@@ -32,6 +33,7 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"plinth": mai
 //	                          -tty, and with -closed its stdout is a pipe with no reader
 //	await FILE [PATTERN]      wait until FILE exists and matches
 //	press TEXT                type on the started run's terminal; TEXT may hold Go's escapes
+//	hangup                    close the started run's terminal
 //	signal NAME               signal the started run's process group
 //	finish CODE               wait for the started run, which must exit with CODE (-1 if killed)
 //	server NAME ACTION        run a server for the http backend; see the function

@@ -8,6 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/internal/ctyfast"
+	"github.com/plinth-iac/plinth/internal/numbers"
 	"github.com/plinth-iac/plinth/providers"
 )
 
@@ -19,6 +20,10 @@ func (d *decoder) attribute(f *field, a *hcl.Attribute, inherited cty.ValueMarks
 	}
 	if len(inherited) > 0 {
 		given = given.WithMarks(inherited)
+	}
+	if err := numbers.CheckFinite(given); err != nil {
+		d.fail(a.Expr.Range(), "Number out of range", "Here %s.", err)
+		return cty.UnknownVal(f.implied)
 	}
 	v, err := f.convert(given)
 	if err != nil {
@@ -49,7 +54,11 @@ func (f *field) convert(v cty.Value) (cty.Value, error) {
 	if v.Type().Equals(f.implied) {
 		return v, nil
 	}
-	return ctyfast.Convert(v, f.accepts)
+	v, err := ctyfast.Convert(v, f.accepts)
+	if err == nil && f.implied == cty.Number {
+		err = numbers.CheckFinite(v) // it was a string
+	}
+	return v, err
 }
 
 func (d *decoder) failReadOnly(subject hcl.Range, name string) {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/ext/dynblock"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
@@ -22,10 +21,10 @@ import (
 // It gives the values that hcldec would, but hcldec rebuilds the schema for
 // every block and compares the types of all pairs of blocks.
 func Body(body hcl.Body, b *providers.Block, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	d, l := &decoder{ctx: ctx}, layoutOf(b)
 	if _, native := body.(*hclsyntax.Body); !native {
-		body = dynblock.Expand(body, ctx)
+		body = d.expand(body)
 	}
-	d, l := decoder{ctx: ctx}, layoutOf(b)
 	v := d.object(body, l, nil)
 	if d.diags.HasErrors() {
 		return cty.UnknownVal(l.implied), d.diags
@@ -36,6 +35,8 @@ func Body(body hcl.Body, b *providers.Block, ctx *hcl.EvalContext) (cty.Value, h
 type decoder struct {
 	ctx   *hcl.EvalContext
 	diags hcl.Diagnostics
+	// generated counts the blocks that dynamic ones have made.
+	generated int
 }
 
 func (d *decoder) fail(subject hcl.Range, summary, detail string, args ...any) {
@@ -55,12 +56,13 @@ func (d *decoder) report(diags hcl.Diagnostics, secret bool) {
 	}
 }
 
-func isDynamic(b *hclsyntax.Block) bool { return b.Type == "dynamic" }
-
 func (d *decoder) object(body hcl.Body, l *layout, inherited cty.ValueMarks) cty.Value {
+	if d.generated > maxGenerated {
+		return cty.UnknownVal(l.implied)
+	}
 	// The bodies inside an expanded one are already expanded, and no longer native.
 	if native, ok := body.(*hclsyntax.Body); ok && slices.ContainsFunc(native.Blocks, isDynamic) {
-		body = dynblock.Expand(body, d.ctx)
+		body = d.expand(body)
 	}
 	schema := l.schemaFor(body)
 	content, diags := body.Content(schema)

@@ -41,6 +41,9 @@ func (c *call) expand() hcl.Diagnostics {
 	if lost := lostKey(found, c.instances, block.Range); lost != nil {
 		return lost
 	}
+	if refusal := w.admit(c.item, len(found.keys), len(c.item.child.items)); refusal != nil {
+		return refusal
+	}
 	c.expansion = found
 	c.held = c.in.call != nil && c.in.call.held || c.in.awaits(c.item, block.DependsOn)
 	w.Graph.Grow(func() {

@@ -15,9 +15,6 @@ import (
 	"github.com/plinth-iac/plinth/internal/marks"
 )
 
-// maxCount is far above real use, and low enough to refuse a typo before memory runs out.
-const maxCount = 1_000_000
-
 type shape uint8
 
 const (
@@ -165,8 +162,8 @@ func readCount(value cty.Value) (expansion, string) {
 	switch {
 	case number.Sign() < 0 || !number.IsInt():
 		return e, "must be a whole number, zero or more."
-	case n > maxCount:
-		return e, "is more than 1,000,000, the limit for one block."
+	case n > maxInstances:
+		return e, tooManyKeys
 	}
 	e.keys = make([]addr.Key, n)
 	for i := range e.keys {
@@ -206,6 +203,8 @@ func readForEach(value cty.Value) (expansion, string) {
 		return e, ""
 	case value.IsNull():
 		return e, ""
+	case value.LengthInt() > maxInstances:
+		return e, tooManyKeys
 	}
 	elements := map[string]cty.Value{}
 	for key, element := range ctyfast.Elements(value) {

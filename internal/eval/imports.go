@@ -85,6 +85,8 @@ func (w *Walk) importRepeats(forEach *config.Expr, ctx *hcl.EvalContext) ([]repe
 		problem = "is not known until apply, and imports are made while planning."
 	case value.IsNull() || !value.CanIterateElements():
 		problem = "must be a map, a set or a list."
+	case value.LengthInt() > maxInstances:
+		problem = tooManyKeys
 	}
 	if problem != "" {
 		return nil, append(diags, diag.Error(forEach.Syntax.Range().Ptr(), "Invalid for_each argument", "The for_each value %s", problem)...)

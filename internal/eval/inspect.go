@@ -31,6 +31,9 @@ func (p *Program) Inspect(ctx context.Context, recall Recall, opts Options, para
 
 // Value evaluates an expression of the root module. It must not be called if the inspection was interrupted.
 func (i *Inspection) Value(expr *config.Expr) (cty.Value, hcl.Diagnostics) {
+	if refusal := i.walk.census.refusal; refusal != nil {
+		return cty.DynamicVal, refusal // the walk was halted, so values are missing
+	}
 	root := i.walk.root
 	value, diags := i.walk.value(expr, root.context(&item{kind: localItem, module: root.module}, expr.Refs))
 	return value, diag.HideKeys(diags)
@@ -80,7 +83,7 @@ func recalled(block config.Repetition, instances map[addr.Key]cty.Value) cty.Val
 	for key, value := range instances {
 		if name, ok := key.AsString(); ok {
 			named[name] = value
-		} else if index, ok := key.AsInt(); ok && index < maxCount {
+		} else if index, ok := key.AsInt(); ok && index < maxInstances {
 			for len(list) <= index {
 				list = append(list, cty.DynamicVal)
 			}

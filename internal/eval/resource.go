@@ -67,6 +67,9 @@ func (r *Resource) expand() hcl.Diagnostics {
 	if lost := lostKey(found, r.instances, block.Range); lost != nil {
 		return lost
 	}
+	if refusal := w.admit(r.item, len(found.keys), 0); refusal != nil {
+		return refusal
+	}
 	r.expansion, r.ctx, r.blocked = found, ctx, r.in.slot(r.item).withheld.Load()
 	r.overlayScope = sync.OnceValue(func() *hcl.EvalContext { return w.root.context(r.item, controlRefs(block.Lifecycle.Controls, true)) })
 	if diags = append(diags, w.handler.Expanded(r)...); diags.HasErrors() {

@@ -4,8 +4,10 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/marks"
+	"github.com/plinth-iac/plinth/internal/numbers"
 )
 
 func (in *moduleInstance) variable(it *item) (cty.Value, hcl.Diagnostics) {
@@ -25,12 +27,27 @@ func (in *moduleInstance) convertGiven(it *item) (cty.Value, hcl.Diagnostics) {
 		return cty.NilVal, diag.Error(&source, "Ephemeral value not allowed",
 			"%s accepts an ephemeral value only if it is declared with ephemeral = true.", it)
 	}
-	value, err := v.Convert(given)
+	value, err := convertVariable(v, given, in.call == nil)
 	if err != nil {
 		return cty.NilVal, diag.Error(&source, "Invalid value for input variable",
 			"The value does not suit %s%s: %s.", it, diag.Place(v.Range), err)
 	}
 	return withDeclaredMarks(value, v.Sensitive, v.Ephemeral), diags
+}
+
+// convertVariable looks for numbers out of range where they can first appear:
+// in a value from outside, in a default, and in a string that becomes a number.
+func convertVariable(v *config.Variable, given cty.Value, fromOutside bool) (cty.Value, error) {
+	if fromOutside {
+		if err := numbers.Check(given); err != nil {
+			return cty.NilVal, err
+		}
+	}
+	value, err := v.Convert(given)
+	if err == nil && (given == cty.NilVal || v.Type != cty.DynamicPseudoType && !given.Type().Equals(value.Type())) {
+		err = numbers.Check(value)
+	}
+	return value, err
 }
 
 func withDeclaredMarks(value cty.Value, sensitive, ephemeral bool) cty.Value {
@@ -115,6 +132,10 @@ func (in *moduleInstance) output(it *item) (cty.Value, hcl.Diagnostics) {
 	case !o.Sensitive && in.call == nil && marks.Contains(value, marks.Sensitive):
 		diags = append(diags, diag.Error(&o.Range, "Output refers to sensitive values",
 			"A root module output that holds sensitive data must say so. If you mean to export it, add:\n  sensitive = true")...)
+	case in.call == nil:
+		if err := numbers.CheckFinite(value); err != nil {
+			diags = append(diags, diag.Error(o.Value.Syntax.Range().Ptr(), "Number out of range", "Here %s.", err)...)
+		}
 	}
 	return withDeclaredMarks(value, o.Sensitive, o.Ephemeral), diags
 }

@@ -78,6 +78,9 @@ type Walk struct {
 	cwd     string
 	visited []atomic.Bool
 	diags   diag.Collector
+	census  census
+	// halt starts no more nodes of the graph that is running.
+	halt context.CancelFunc
 	// recall is set only by Inspect.
 	recall Recall
 
@@ -110,7 +113,10 @@ func (p *Program) NewWalk(ctx context.Context, handler Handler, opts Options) *W
 func (w *Walk) Run(ctx context.Context, g *graph.Graph, parallelism int) {
 	// A provider that cannot be asked to stop is simply awaited.
 	defer context.AfterFunc(ctx, func() { _ = w.opts.Pool.Stop(w.Calls) })()
-	if err := g.Run(ctx, parallelism); err != nil {
+	running, halt := context.WithCancel(ctx)
+	defer halt()
+	w.halt = halt
+	if err := g.Run(running, parallelism); err != nil {
 		w.Report(diag.Bug(err))
 	}
 }

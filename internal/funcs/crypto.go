@@ -3,17 +3,21 @@ package funcs
 import (
 	"crypto/rsa"
 	"hash"
+	"io"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
 	"golang.org/x/crypto/ssh"
 )
 
-func digest(algorithm func() hash.Hash, encode func([]byte) string) func([]byte) (string, error) {
-	return func(data []byte) (string, error) {
-		h := algorithm()
-		_, err := h.Write(data)
-		return encode(h.Sum(nil)), err
-	}
+func digest(from io.Reader, h hash.Hash, encode func([]byte) string) (string, error) {
+	_, err := io.Copy(h, from)
+	return encode(h.Sum(nil)), err
+}
+
+func digestFunc(algorithm func() hash.Hash, encode func([]byte) string) function.Function {
+	return stringFunc("str", func(s string) (string, error) { return digest(strings.NewReader(s), algorithm(), encode) })
 }
 
 // rsaDecrypt accepts PKCS #1, PKCS #8 and OpenSSH keys; go-cty-funcs takes only the first.

@@ -51,8 +51,10 @@ func base64Gunzip(s string) (string, error) {
 	if err != nil {
 		return "", plainError{0, "the decoded bytes are not gzip data"}
 	}
-	raw, err := io.ReadAll(r)
-	if err != nil {
+	raw, err := io.ReadAll(&limited{from: r})
+	if errors.Is(err, errTooLong) {
+		return "", err
+	} else if err != nil {
 		return "", plainError{0, "the gzip data is damaged or cut short"}
 	}
 	return string(raw), nil

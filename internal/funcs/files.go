@@ -3,6 +3,8 @@ package funcs
 import (
 	"errors"
 	"fmt"
+	"hash"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -40,19 +42,53 @@ func (d directory) resolve(path string) (string, error) {
 	return d.find(path), err
 }
 
-func (d directory) read(path string) ([]byte, error) {
+var errLargeFile = plainError{0, "the file is larger than 256 MiB, which is the limit; filesha256 can hash a regular file of any size"}
+
+// withFile lends out a file, and its size if it is a regular one. Any other may be endless, so is limited.
+func (d directory) withFile(path string, use func(content io.Reader, size int64) error) error {
 	full, err := d.resolve(path)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	data, err := os.ReadFile(full)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, function.NewArgErrorf(0, "no file exists at %q; functions run before anything is created, so if a resource makes this file, use that resource's attributes", path)
+	file, err := os.Open(full)
+	if err == nil {
+		defer func() { _ = file.Close() }()
+		if info, unknown := file.Stat(); unknown == nil && info.Mode().IsRegular() {
+			err = use(file, info.Size())
+		} else {
+			err = use(&limited{from: file}, 0)
+		}
 	}
-	if err != nil {
-		return nil, function.NewArgError(0, err)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return function.NewArgErrorf(0, "no file exists at %q; functions run before anything is created, so if a resource makes this file, use that resource's attributes", path)
+	case errors.Is(err, errTooLong):
+		return errLargeFile
+	case err != nil:
+		return function.NewArgError(0, err)
 	}
-	return data, nil
+	return nil
+}
+
+func (d directory) read(path string) (data []byte, err error) {
+	err = d.withFile(path, func(content io.Reader, size int64) (err error) {
+		if size > maxText {
+			return errTooLong
+		}
+		data, err = io.ReadAll(&limited{from: content})
+		return err
+	})
+	return data, err
+}
+
+func (d directory) hasher(algorithm func() hash.Hash, encode func([]byte) string) function.Function {
+	return stringFunc("path", func(path string) (sum string, err error) {
+		err = d.withFile(path, func(content io.Reader, _ int64) (err error) {
+			sum, err = digest(content, algorithm(), encode)
+			return err
+		})
+		return sum, err
+	})
 }
 
 func (d directory) reader(present func([]byte) (string, error)) function.Function {

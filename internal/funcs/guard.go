@@ -10,6 +10,7 @@ import (
 
 	"github.com/plinth-iac/plinth/internal/ctyfast"
 	"github.com/plinth-iac/plinth/internal/marks"
+	"github.com/plinth-iac/plinth/internal/numbers"
 )
 
 // plainError is an error that quotes no part of any argument. Any other error
@@ -24,7 +25,7 @@ const wholeCall = -1
 func (e plainError) Error() string { return e.text }
 
 // guard is f as the table holds it. It converts collection arguments itself,
-// because HCL would do so in quadratic time, and keeps secrets out of errors.
+// because HCL would do so in quadratic time, keeps numbers in range, and keeps secrets out of errors.
 func guard(f function.Function) function.Function {
 	params, rest := f.Params(), f.VarParam()
 	spec := openSpec(f, func(args []cty.Value) (cty.Value, error) {
@@ -38,8 +39,14 @@ func guard(f function.Function) function.Function {
 			if converted[i], err = ctyfast.Convert(arg, p.Type); err != nil {
 				return cty.NilVal, presentable(conversionError(i, arg, p.Type, err), args)
 			}
+			if p.Type == cty.Number && numbers.Check(converted[i]) != nil {
+				return cty.NilVal, function.NewArgError(i, numbers.ErrOutOfRange)
+			}
 		}
 		result, err := f.Call(converted)
+		if err == nil && result.Type() == cty.Number && numbers.Check(result) != nil {
+			return cty.NilVal, numbers.ErrOutOfRange
+		}
 		if err != nil {
 			return cty.NilVal, presentable(err, args)
 		}

@@ -51,10 +51,6 @@ func stringFunc(name string, call func(string) (string, error)) function.Functio
 	}, text(name))
 }
 
-func bytesFunc(call func([]byte) (string, error)) function.Function {
-	return stringFunc("str", func(s string) (string, error) { return call([]byte(s)) })
-}
-
 func infallible[T any](call func(T) string) func(T) (string, error) {
 	return func(in T) (string, error) { return call(in), nil }
 }

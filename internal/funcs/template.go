@@ -9,6 +9,9 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
+
+	"github.com/plinth-iac/plinth/internal/numbers"
+	"github.com/plinth-iac/plinth/internal/textfile"
 )
 
 const (
@@ -176,17 +179,20 @@ func parseTemplate(name, source string) (*template, error) {
 	if t, ok := cache.byKey[key]; ok {
 		return t, nil
 	}
-	expr, diags := hclsyntax.ParseTemplate([]byte(source), name, hcl.InitialPos)
+	expr, diags := textfile.ParseTemplate([]byte(source), name, hcl.InitialPos)
 	if diags.HasErrors() {
 		return nil, diags[0]
 	}
 	t := &template{expr: expr, refs: expr.Variables()}
-	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
+	diags = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
 		if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && Impure(call.Name) {
 			t.nests = true
 		}
-		return nil
+		return numbers.CheckSyntax(node)
 	})
+	if diags.HasErrors() {
+		return nil, diags[0]
+	}
 	if cache.byKey == nil || cache.bytes > maxCachedBytes {
 		cache.byKey, cache.bytes = map[templateKey]*template{}, 0
 	}

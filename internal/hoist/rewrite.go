@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/plinth-iac/plinth/internal/funcs"
+	"github.com/plinth-iac/plinth/internal/numbers"
 )
 
 // level is the outermost thing that makes an expression's value vary: the
@@ -51,6 +52,9 @@ func (s scope) root(e hclsyntax.Expression) hclsyntax.Expression {
 // rewrite copies e. Memoising e itself is left to its parent, which knows
 // whether it is maximal.
 func (s scope) rewrite(e hclsyntax.Expression) (hclsyntax.Expression, level) {
+	if numbers.CheckSyntax(e) != nil {
+		return &unusable{standIn(e)}, invariant
+	}
 	switch e := e.(type) {
 	case *hclsyntax.LiteralValueExpr:
 		return e, invariant
@@ -85,6 +89,9 @@ func (s scope) rewrite(e hclsyntax.Expression) (hclsyntax.Expression, level) {
 	out, slots := shallowCopy(e)
 	if out == nil {
 		return e, perInstance // syntax that this package does not know
+	}
+	if isArithmetic(e) {
+		out = &bounded{standIn(e), out}
 	}
 	return out, s.operands(invariant, slots...)
 }

@@ -77,6 +77,9 @@ func start(ts *testscript.TestScript, args []string) {
 	switch how {
 	case "-tty":
 		b.terminal, err = pty.StartWithSize(cmd, &pty.Winsize{Rows: 24, Cols: 100})
+		if err == nil { // or a read in progress would keep it from closing
+			err = syscall.SetNonblock(int(b.terminal.Fd()), true)
+		}
 	case "-closed":
 		cmd.Stderr = log
 		err = startWithNoReader(cmd)
@@ -120,6 +123,9 @@ func press(ts *testscript.TestScript, args []string) {
 	_, err = started(ts).terminal.WriteString(keys)
 	ts.Check(err)
 }
+
+// hangUp closes the terminal, as closing its window or losing a connection does.
+func hangUp(ts *testscript.TestScript, _ []string) { ts.Check(started(ts).terminal.Close()) }
 
 var signals = map[string]syscall.Signal{"INT": syscall.SIGINT, "TERM": syscall.SIGTERM, "HUP": syscall.SIGHUP, "KILL": syscall.SIGKILL}
 

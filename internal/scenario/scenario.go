@@ -5,9 +5,13 @@ package scenario
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"os/exec"
+	"runtime"
+	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,6 +25,8 @@ type Command = func(ts *testscript.TestScript, negated bool, args []string)
 func Commands(own map[string]Command) map[string]Command {
 	all := map[string]Command{
 		"exits":  Needs(2, exits),
+		"capped": Needs(2, capped),
+		"hangup": Needs(0, hangUp),
 		"edit":   Needs(3, edit),
 		"start":  Needs(1, start),
 		"await":  Needs(1, await),
@@ -45,6 +51,26 @@ func Needs(least int, run func(*testscript.TestScript, []string)) Command {
 
 func exits(ts *testscript.TestScript, args []string) {
 	checkExit(ts, ts.Exec("plinth", args[1:]...), args[0])
+}
+
+// capped runs plinth, which must fail by itself, within so many MiB of memory.
+// The limit is on data, since Go reserves far more addresses than it uses.
+func capped(ts *testscript.TestScript, args []string) {
+	mebibytes, err := strconv.Atoi(args[0])
+	ts.Check(err)
+	script := `exec plinth "$@"`
+	if runtime.GOOS == "linux" && !underRaceDetector() {
+		script = fmt.Sprintf("ulimit -d %d && %s", mebibytes<<10, script)
+	}
+	checkExit(ts, ts.Exec("sh", append([]string{"-c", script, "sh"}, args[1:]...)...), "1")
+	if strings.Contains(ts.ReadFile("stderr"), "goroutine ") {
+		ts.Fatalf("plinth printed a stack trace")
+	}
+}
+
+func underRaceDetector() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 func checkExit(ts *testscript.TestScript, err error, want string) {

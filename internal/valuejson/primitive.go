@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plinth-iac/plinth/internal/numbers"
 )
 
 // parsedPrecision is the precision in bits that cty gives to numbers read from text.
@@ -39,6 +41,9 @@ func appendNumber(buf []byte, f *big.Float) ([]byte, error) {
 	if n, accuracy := f.Int64(); accuracy == big.Exact && (n < 0) == f.Signbit() && f.MantExp(nil) <= int(f.Prec()) {
 		return strconv.AppendInt(buf, n, 10), nil
 	}
+	if !numbers.InRange(f) {
+		return nil, numbers.ErrOutOfRange
+	}
 	if f.Prec() == parsedPrecision {
 		near, _ := f.Float64()
 		short := strconv.FormatFloat(near, 'f', -1, 64)
@@ -49,11 +54,11 @@ func appendNumber(buf []byte, f *big.Float) ([]byte, error) {
 	return f.Append(buf, 'f', -1), nil
 }
 
-var smallNumbers = func() (numbers [128]cty.Value) {
-	for n := range numbers {
-		numbers[n] = wholeNumber(int64(n))
+var smallNumbers = func() (small [128]cty.Value) {
+	for n := range small {
+		small[n] = wholeNumber(int64(n))
 	}
-	return numbers
+	return small
 }()
 
 func wholeNumber(n int64) cty.Value {
@@ -64,7 +69,7 @@ func parseNumber(text []byte) (cty.Value, error) {
 	var n int64
 	for i, c := range text {
 		if c < '0' || c > '9' || i >= 18 {
-			return cty.ParseNumberVal(string(text))
+			return parseAnyNumber(string(text))
 		}
 		n = n*10 + int64(c-'0')
 	}
@@ -72,4 +77,12 @@ func parseNumber(text []byte) (cty.Value, error) {
 		return smallNumbers[n], nil
 	}
 	return wholeNumber(n), nil
+}
+
+func parseAnyNumber(text string) (cty.Value, error) {
+	v, err := cty.ParseNumberVal(text)
+	if err == nil {
+		err = numbers.Check(v)
+	}
+	return v, err
 }

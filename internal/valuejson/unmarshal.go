@@ -86,7 +86,7 @@ func (d *decoder) numberValue() (cty.Value, error) {
 		if err != nil {
 			return cty.NilVal, err
 		}
-		return cty.ParseNumberVal(text)
+		return parseAnyNumber(text)
 	}
 	text, err := d.number()
 	if err != nil {

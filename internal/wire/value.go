@@ -10,6 +10,7 @@ import (
 
 	"github.com/plinth-iac/plinth/internal/ctyfast"
 	"github.com/plinth-iac/plinth/internal/marks"
+	"github.com/plinth-iac/plinth/internal/numbers"
 )
 
 // A value describes itself, so it needs no schema. Only a null, an unknown or
@@ -96,7 +97,12 @@ func (w *Writer) checkMarks(found cty.ValueMarks) {
 	}
 }
 
+func storable(f *big.Float) bool { return numbers.InRange(f) && f.Prec() <= numbers.MaxPrecision }
+
 func (w *Writer) number(f *big.Float) {
+	if !storable(f) {
+		w.Fail(numbers.ErrOutOfRange)
+	}
 	if n, accuracy := f.Int64(); accuracy == big.Exact && (n < 0) == f.Signbit() {
 		w.Uint(integerTag)
 		w.Uint(uint64(f.Prec()))
@@ -178,10 +184,10 @@ func (r *Reader) tagged(tag int) cty.Value {
 	case stringTag:
 		return cty.StringVal(r.Text())
 	case integerTag:
-		return cty.NumberVal(new(big.Float).SetPrec(uint(r.Uint())).SetInt64(r.Int()))
+		return cty.NumberVal(new(big.Float).SetPrec(uint(r.Below(numbers.MaxPrecision+1, "precision of a number"))).SetInt64(r.Int()))
 	case floatTag:
 		f := new(big.Float)
-		if f.GobDecode(r.Bytes()) != nil {
+		if f.GobDecode(r.Bytes()) != nil || !storable(f) {
 			r.Invalid("number")
 			return cty.Zero
 		}

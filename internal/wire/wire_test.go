@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"pgregory.net/rapid"
 
+	"github.com/plinth-iac/plinth/internal/fuzztest"
 	"github.com/plinth-iac/plinth/internal/marks"
 	"github.com/plinth-iac/plinth/internal/valuetest"
 )
@@ -122,11 +123,17 @@ func FuzzValue(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var v cty.Value
 		r := NewReader(data)
-		if r.Values(&v); r.Finish() != nil {
+		if fuzztest.Bounded(t, len(data), func() { r.Values(&v) }); r.Finish() != nil {
 			return
 		}
-		if _, err := encode(v); err != nil {
-			t.Errorf("read a value that cannot be written: %v", err)
+		written, err := encode(v)
+		if err != nil {
+			t.Fatalf("read a value that cannot be written: %v", err)
+		}
+		r = NewReader(written)
+		r.Values(&v)
+		if again, err := encode(v); r.Finish() != nil || !bytes.Equal(again, written) {
+			t.Errorf("%x came back as %x: %v, %v", written, again, r.Err(), err)
 		}
 	})
 }
