@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/user"
 	"runtime"
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/plinth-iac/plinth/internal/localuser"
 )
 
 // Holder describes the process that may write a store.
@@ -97,14 +98,7 @@ func tryLockCurrent(lock *flock.Flock) (bool, error) {
 	return false, errors.Join(err, lock.Unlock())
 }
 
-func whoAndWhere() (who, host string) {
-	who = "an unknown user"
-	if current, err := user.Current(); err == nil {
-		who = current.Username
-	}
-	host, _ = os.Hostname()
-	return who, host
-}
+func whoAndWhere() (who, host string) { return localuser.Name(), localuser.Host() }
 
 func (f file) sign(holder Holder) error {
 	holder.Who, holder.Host = whoAndWhere()

@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,6 +27,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go/logging"
 	"golang.org/x/net/http/httpproxy"
+
+	"github.com/plinth-iac/plinth/internal/localuser"
 )
 
 // awsAccess is how to reach AWS, and as whom.
@@ -164,18 +165,9 @@ func homePaths(paths []string, fallback string) []string {
 		paths = []string{fallback}
 	}
 	for i, path := range paths {
-		paths[i] = homePath(path)
+		paths[i] = localuser.ExpandHome(path)
 	}
 	return paths
-}
-
-func homePath(path string) string {
-	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
-		}
-	}
-	return path
 }
 
 func (a *awsAccess) readMetadataService(s *settings) {
@@ -198,7 +190,7 @@ func (a *awsAccess) readNetwork(s *settings) {
 	}
 	if path := s.text("custom_ca_bundle"); path != "" {
 		a.add(func(o *config.LoadOptions) error {
-			bundle, err := os.ReadFile(homePath(path))
+			bundle, err := os.ReadFile(localuser.ExpandHome(path))
 			o.CustomCABundle = bytes.NewReader(bundle)
 			return err
 		})

@@ -13,6 +13,8 @@ import (
 	"net/url"
 
 	"github.com/hashicorp/go-retryablehttp"
+
+	"github.com/plinth-iac/plinth/internal/diag"
 )
 
 type endpoint struct {
@@ -65,7 +67,7 @@ func (a httpAnswer) unexpected() error {
 func (b *httpBackend) send(ctx context.Context, to endpoint, body []byte) (httpAnswer, error) {
 	request, err := retryablehttp.NewRequestWithContext(ctx, to.method, to.address.String(), body)
 	if err != nil {
-		return httpAnswer{}, withoutURL(err)
+		return httpAnswer{}, diag.WithoutURL(err)
 	}
 	request.Header = b.headers.Clone()
 	if body != nil {
@@ -78,7 +80,7 @@ func (b *httpBackend) send(ctx context.Context, to endpoint, body []byte) (httpA
 		defer func() { _ = response.Body.Close() }()
 	}
 	if err != nil {
-		return httpAnswer{}, withoutURL(err)
+		return httpAnswer{}, diag.WithoutURL(err)
 	}
 	answer := httpAnswer{status: response.StatusCode}
 	if answer.body, err = io.ReadAll(response.Body); err != nil {

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
-	"errors"
 	"fmt"
 	"maps"
 	"net"
@@ -138,12 +137,4 @@ func httpPlace(address *url.URL) string {
 		place += fmt.Sprintf(" (query %x)", digest[:6])
 	}
 	return place
-}
-
-// withoutURL drops the address that net/http puts in its errors.
-func withoutURL(err error) error {
-	if wrapper, ok := errors.AsType[*url.Error](err); ok {
-		return wrapper.Err
-	}
-	return err
 }

@@ -8,11 +8,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
+
+	"github.com/plinth-iac/plinth/internal/diag"
 )
 
 const (
@@ -96,10 +97,7 @@ func (c *Client) call(ctx context.Context, method, address string, body map[stri
 		defer func() { _ = answer.Body.Close() }()
 	}
 	if err != nil {
-		if wrapped, ok := errors.AsType[*url.Error](err); ok {
-			err = wrapped.Err
-		}
-		return nil, fmt.Errorf("%s: %s", what, c.printable(err.Error()))
+		return nil, fmt.Errorf("%s: %s", what, c.printable(diag.WithoutURL(err).Error()))
 	}
 	if answer.StatusCode/100 != 2 {
 		return nil, c.refusal(what, answer)

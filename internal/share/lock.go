@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/user"
 	"path/filepath"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 
 	"github.com/plinth-iac/plinth/internal/atomicfile"
 	"github.com/plinth-iac/plinth/internal/backend"
+	"github.com/plinth-iac/plinth/internal/localuser"
 )
 
 const (
@@ -28,12 +28,8 @@ const (
 )
 
 func (s State) lockInfo(operation, id string) backend.LockInfo {
-	who := "unknown"
-	if current, err := user.Current(); err == nil {
-		who = current.Username
-	}
-	host, _ := os.Hostname() // the user's name alone still helps
-	return backend.LockInfo{ID: id, Operation: operation, Who: who + "@" + host, Version: s.Build, Created: time.Now().UTC()}
+	who := localuser.Name() + "@" + localuser.Host()
+	return backend.LockInfo{ID: id, Operation: operation, Who: who, Version: s.Build, Created: time.Now().UTC()}
 }
 
 // lock tries for as long as wait. An attempt is never cut short, as its lock would be left behind.
@@ -83,8 +79,7 @@ func (s State) claimPath() string { return s.Path + ".claim" }
 
 // claimed returns the claim that a writer of this very store left; its ID is "" if there is none.
 func (s State) claimed() claim {
-	var own, left claim
-	own.Host, _ = os.Hostname()
+	own, left := claim{Host: localuser.Host()}, claim{}
 	own.Path, _ = filepath.Abs(s.Path)
 	if text, err := os.ReadFile(s.claimPath()); err == nil && json.Unmarshal(text, &left) == nil && left.Host == own.Host && left.Path == own.Path {
 		return left

@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
+
+	"github.com/plinth-iac/plinth/internal/diag"
 )
 
 const (
@@ -199,12 +201,8 @@ func (c *Client) send(ctx context.Context, u *url.URL, tokenHost string) (*http.
 	return nil, &StatusError{code, message}
 }
 
-// failure leaves out net/http's own rendering of the URL, which has its query.
 func failure(u *url.URL, err error) error {
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err
-	}
-	return fmt.Errorf("cannot fetch %s: %w", Display(u), err)
+	return fmt.Errorf("cannot fetch %s: %w", Display(u), diag.WithoutURL(err))
 }
 
 // Display renders a URL without its user, password and query, any of which may be secret.

@@ -19,6 +19,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/klog/v2"
+
+	"github.com/plinth-iac/plinth/internal/localuser"
 )
 
 // requestTimeout is the API server's own default limit.
@@ -95,17 +97,14 @@ func (a arguments) locate() (*rest.Config, string, error) {
 			return nil, "", fmt.Errorf("%w: %s is empty", ErrNoCluster, name)
 		}
 	}
-	home, _ := os.UserHomeDir()
 	paths, chosen := filepath.SplitList(os.Getenv("KUBECONFIG")), true
 	switch path := a.text("config_path"); {
-	case strings.HasPrefix(path, "~/") && home != "":
-		paths = []string{filepath.Join(home, path[2:])}
 	case path != "":
-		paths = []string{path}
+		paths = []string{localuser.ExpandHome(path)}
 	case a.given("host") && !a.given("context"):
 		return &rest.Config{}, "", nil
 	case len(paths) == 0:
-		paths, chosen = []string{filepath.Join(cmp.Or(home, "~"), ".kube", "config")}, a.given("context")
+		paths, chosen = []string{localuser.ExpandHome("~/.kube/config")}, a.given("context")
 	}
 	if slices.ContainsFunc(paths, mayExist) {
 		return fromKubeconfig(paths, a.text("context"))
