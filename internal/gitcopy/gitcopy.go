@@ -7,9 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/plinth-iac/plinth/internal/gitcmd"
 )
 
 // Copy is a commit's files, with links to those that git ignores in the work tree.
@@ -122,9 +123,9 @@ func git(ctx context.Context, dir string, env []string, args ...string) (string,
 	// These settings would write in the repository, or run its hooks.
 	quiet := []string{"-c", "core.splitIndex=false", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull,
 		"-c", "core.sparseCheckout=false", "-c", "submodule.recurse=false"}
-	cmd := exec.CommandContext(ctx, "git", append(quiet, args...)...)
+	cmd := gitcmd.New(ctx, dir, env, append(quiet, args...)...)
 	var complaint bytes.Buffer
-	cmd.Dir, cmd.Env, cmd.Stderr = dir, append(os.Environ(), env...), &complaint
+	cmd.Stderr = &complaint
 	out, err := cmd.Output()
 	if text := strings.TrimSpace(complaint.String()); err != nil && text != "" {
 		return "", fmt.Errorf("git failed: %s", strings.TrimSuffix(text, "."))

@@ -16,6 +16,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/plinth-iac/plinth/internal/gitcmd"
 )
 
 // repository is a git source, checked so that no part of it can pass for an option or a refspec.
@@ -71,7 +73,7 @@ func clone(ctx context.Context, u *url.URL, dir string) error {
 	if err := os.Mkdir(dir, 0o755); err != nil {
 		return err
 	}
-	g := git{ctx, dir, gitEnvironment()}
+	g := git{ctx: ctx, dir: dir}
 	if len(r.sshKey) > 0 {
 		keys, err := os.MkdirTemp("", "plinth-ssh-")
 		if err != nil {
@@ -82,7 +84,7 @@ func clone(ctx context.Context, u *url.URL, dir string) error {
 		if err := os.WriteFile(key, r.sshKey, 0o600); err != nil {
 			return err
 		}
-		g.env = append(g.env, "PLINTH_SSH_KEY="+key, "GIT_SSH_COMMAND="+cmp.Or(os.Getenv("GIT_SSH_COMMAND"), "ssh")+` -i "$PLINTH_SSH_KEY"`)
+		g.env = []string{"PLINTH_SSH_KEY=" + key, "GIT_SSH_COMMAND=" + cmp.Or(os.Getenv("GIT_SSH_COMMAND"), "ssh") + ` -i "$PLINTH_SSH_KEY"`}
 	}
 	if err := g.checkOut(r); err != nil {
 		return err
@@ -91,15 +93,6 @@ func clone(ctx context.Context, u *url.URL, dir string) error {
 		return nil
 	}
 	return g.run("submodule", "update", "--quiet", "--init", "--recursive")
-}
-
-// gitEnvironment drops what a git hook sets, which would aim every command at the user's own repository.
-func gitEnvironment() []string {
-	aiming := []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_PREFIX"}
-	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(aiming, name)
-	})
 }
 
 type git struct {
@@ -140,9 +133,9 @@ func (g git) checkOut(r repository) error {
 }
 
 func (g git) run(command string, args ...string) error {
-	cmd := exec.CommandContext(g.ctx, "git", append([]string{"-c", "protocol.ext.allow=never", command}, args...)...)
+	cmd := gitcmd.New(g.ctx, g.dir, g.env, append([]string{"-c", "protocol.ext.allow=never", command}, args...)...)
 	var complaint bytes.Buffer
-	cmd.Dir, cmd.Stderr, cmd.Env = g.dir, &complaint, g.env
+	cmd.Stderr = &complaint
 	// An interrupted git ends its helpers; a killed one leaves them writing.
 	cmd.Cancel = func() error {
 		if cmd.Process.Signal(os.Interrupt) != nil {
