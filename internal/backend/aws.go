@@ -105,10 +105,7 @@ func awsEndpoint(s, endpoints *settings, service, alias string) string {
 	if endpoints.text(service) != "" && s.text(alias) != "" {
 		s.fail(alias, fmt.Sprintf("cannot be set together with %q", "endpoints."+service))
 	}
-	text := cmp.Or(endpoints.text(service), s.text(alias, "AWS_ENDPOINT_URL_"+upper, "AWS_"+upper+"_ENDPOINT"))
-	if text != "" && !strings.Contains(text, "://") {
-		text = "https://" + text
-	}
+	text := withScheme("https", cmp.Or(endpoints.text(service), s.text(alias, "AWS_ENDPOINT_URL_"+upper, "AWS_"+upper+"_ENDPOINT")))
 	from, name := endpoints, service
 	if !endpoints.has(service) {
 		from, name = s, alias
@@ -117,6 +114,13 @@ func awsEndpoint(s, endpoints *settings, service, alias string) string {
 		from.fail(name, "must hold neither credentials nor a query")
 	}
 	return text
+}
+
+func withScheme(fallback, address string) string {
+	if address == "" || strings.Contains(address, "://") {
+		return address
+	}
+	return fallback + "://" + address
 }
 
 func awsRetryer(s *settings) func() aws.Retryer {
@@ -214,10 +218,7 @@ func (a *awsAccess) readNetwork(s *settings) {
 
 // awsProxy refuses a bad address, which would otherwise mean no proxy at all.
 func awsProxy(s *settings, name string) string {
-	text := s.text(name, strings.ToUpper(name), name)
-	if text != "" && !strings.Contains(text, "://") {
-		text = "http://" + text
-	}
+	text := withScheme("http", s.text(name, strings.ToUpper(name), name))
 	if u, err := url.Parse(text); text != "" && (err != nil || u.Host == "") {
 		s.fail(name, "must be a URL")
 	}

@@ -4,13 +4,9 @@ package backend
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 )
-
-// DefaultWorkspace always exists.
-const DefaultWorkspace = "default"
 
 // Backend holds one snapshot for each workspace. Making one contacts nothing.
 type Backend interface {
@@ -40,52 +36,25 @@ type Slot interface {
 	Unlock(ctx context.Context, id string) error
 }
 
-// The failures that callers tell apart.
-var (
-	ErrLockLost  = errors.New("the lock is no longer held")
-	ErrNotLocked = errors.New("the state is not locked")
+// The limits on waiting for a server that may have gone away.
+const (
+	connectTimeout  = 10 * time.Second
+	answerTimeout   = time.Minute
+	transferTimeout = 5 * time.Minute
+	tidyTimeout     = 5 * time.Second // for what must be tried even after cancellation
 )
 
-// LockInfo is OpenTofu's description of a lock.
-type LockInfo struct {
-	ID        string
-	Operation string
-	Info      string
-	Who       string
-	Version   string
-	Created   time.Time
-	Path      string
+func nilIfEmpty(data []byte) []byte {
+	if len(data) == 0 {
+		return nil
+	}
+	return data
 }
 
-// LockedError means that another holds the lock. Holder has what the backend tells of them.
-type LockedError struct {
-	Place  string
-	Holder LockInfo
+// failed says what was being done, if err is not nil.
+func failed(doing, place string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s the state in %s: %w", doing, place, err)
 }
-
-func (e *LockedError) Error() string {
-	h := e.Holder
-	text := "the state in " + e.Place + " is locked"
-	if h.Who != "" {
-		text += fmt.Sprintf(" by %q", h.Who)
-	}
-	if h.Operation != "" {
-		text += fmt.Sprintf(" for %q", h.Operation)
-	}
-	if !h.Created.IsZero() {
-		text += " since " + h.Created.UTC().Format(time.RFC3339)
-	}
-	if h.ID != "" {
-		text += fmt.Sprintf(", with the lock ID %q", h.ID)
-	}
-	return text
-}
-
-// SettingError is a fault in a backend's configuration. It quotes no value.
-type SettingError struct {
-	// Name is the top-level setting at fault, or "" if no single one is.
-	Name    string
-	Problem string
-}
-
-func (e *SettingError) Error() string { return e.Problem }

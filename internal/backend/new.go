@@ -1,23 +1,13 @@
 package backend
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/internal/diag"
-)
-
-// The limits on waiting for a server that may have gone away.
-const (
-	connectTimeout  = 10 * time.Second
-	answerTimeout   = time.Minute
-	transferTimeout = 5 * time.Minute
-	tidyTimeout     = 5 * time.Second // for what must be tried even after cancellation
 )
 
 var kinds = map[string]func(*settings) Backend{
@@ -34,7 +24,7 @@ var unsupportedKinds = []string{
 }
 
 // New makes a backend from known, unmarked settings and the environment. A null setting is unset,
-// and a string may stand for a value of any type. Every error is a *SettingError.
+// and a string may stand for a value of any type. Errors are whole sentences, and quote no value.
 func New(kind string, values map[string]cty.Value) (Backend, error) {
 	if err := CheckKind(kind); err != nil {
 		return nil, err
@@ -56,27 +46,5 @@ func CheckKind(kind string) error {
 	if slices.Contains(unsupportedKinds, kind) {
 		problem = fmt.Sprintf("The %q backend is not supported.", kind)
 	}
-	return &SettingError{Problem: problem + " plinth keeps state in local, http, s3 and pg backends."}
-}
-
-func nilIfEmpty(data []byte) []byte {
-	if len(data) == 0 {
-		return nil
-	}
-	return data
-}
-
-// parseHolder reads what it can: a lock with a damaged description is still a lock.
-func parseHolder(description []byte) LockInfo {
-	var holder LockInfo
-	_ = json.Unmarshal(description, &holder)
-	return holder
-}
-
-// failed says what was being done, if err is not nil.
-func failed(doing, place string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s the state in %s: %w", doing, place, err)
+	return settingError(problem + " plinth keeps state in local, http, s3 and pg backends.")
 }

@@ -54,7 +54,7 @@ func (s *pgSlot) Lock(ctx context.Context, info LockInfo) error {
 		return nil
 	}
 	_ = s.release(ctx) // hanging up ends it in any case
-	if _, locked := errors.AsType[*LockedError](err); locked {
+	if IsLocked(err) {
 		return err
 	}
 	return failed("locking", s.Place(), err)

@@ -70,7 +70,7 @@ func (b *s3Backend) call(ctx context.Context, doing, place string, work func(con
 	if err == nil {
 		err = work(ctx)
 	}
-	if _, locked := errors.AsType[*LockedError](err); locked {
+	if IsLocked(err) {
 		return err
 	}
 	if _, quotesOutput := errors.AsType[*processcreds.ProviderError](err); quotesOutput {

@@ -53,7 +53,7 @@ func (s *s3Slot) Lock(ctx context.Context, info LockInfo) error {
 			}
 			// Leave no half of a lock behind, nor one whose answer never came.
 			taken := s.locks[:i+1]
-			if _, locked := errors.AsType[*LockedError](err); locked {
+			if IsLocked(err) {
 				taken = s.locks[:i]
 			} else if s.lockID == info.ID {
 				taken = nil // the lock may well still be ours

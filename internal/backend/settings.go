@@ -16,6 +16,11 @@ import (
 	"github.com/plinth-iac/plinth/internal/diag"
 )
 
+// settingError is a fault in a backend's configuration, in whole sentences. It quotes no value.
+type settingError string
+
+func (e settingError) Error() string { return string(e) }
+
 // settings reads a backend's configuration, and keeps the first fault. The names that were
 // asked for are the ones that exist, so a backend asks for all of its own, whatever it finds.
 type settings struct {
@@ -24,19 +29,18 @@ type settings struct {
 	values map[string]cty.Value
 	asked  map[string]bool
 	nested []*settings
-	fault  *SettingError
+	fault  error
 }
 
 func newSettings(kind string, values map[string]cty.Value) *settings {
 	return &settings{kind: kind, values: values, asked: map[string]bool{}}
 }
 
-func (s *settings) errorAt(name, problem string) *SettingError {
-	top := name
+func (s *settings) errorAt(name, problem string) error {
 	if s.parent != "" {
-		top, name = s.parent, s.parent+"."+name
+		name = s.parent + "." + name
 	}
-	return &SettingError{Name: top, Problem: fmt.Sprintf("The %s backend's setting %q %s", s.kind, name, problem)}
+	return settingError(fmt.Sprintf("The %s backend's setting %q %s", s.kind, name, problem))
 }
 
 // fail takes the rest of a sentence that starts with the setting's name.
@@ -58,10 +62,7 @@ func (s *settings) finish() error {
 			return err
 		}
 	}
-	if s.fault != nil {
-		return s.fault
-	}
-	return nil
+	return s.fault
 }
 
 func (s *settings) has(name string) bool {
@@ -154,7 +155,7 @@ func (s *settings) collection(name string, want cty.Type) []element {
 	if !s.has(name) {
 		return nil
 	}
-	v, ok := s.as(name, parsed(s.values[name]), want)
+	v, ok := s.as(name, parseCollection(s.values[name]), want)
 	if !ok {
 		return nil
 	}
@@ -176,7 +177,7 @@ func (s *settings) object(name string) *settings {
 	if !s.has(name) {
 		return inner
 	}
-	v := parsed(s.values[name])
+	v := parseCollection(s.values[name])
 	if t := v.Type(); !t.IsObjectType() && !t.IsMapType() {
 		s.fail(name, "must be an object")
 		return inner
@@ -198,8 +199,8 @@ func (s *settings) as(name string, v cty.Value, want cty.Type) (cty.Value, bool)
 	return v, err == nil
 }
 
-// parsed reads a collection that the command line gave as a string.
-func parsed(v cty.Value) cty.Value {
+// parseCollection reads one that the command line gave as a string.
+func parseCollection(v cty.Value) cty.Value {
 	if v.Type() != cty.String {
 		return v
 	}

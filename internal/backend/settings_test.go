@@ -1,7 +1,7 @@
 package backend
 
 import (
-	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -37,10 +37,10 @@ func TestBadSettings(t *testing.T) {
 		{someS3.with("secret_key", secret), "access_key", "together"},
 		{someS3.with("sse_customer_key", secret), "sse_customer_key", "256 bits"},
 		{someS3.with("endpoint", "http://127.0.0.1"), "endpoint", "endpoints.s3"},
-		{someS3.with("endpoints", `{s3="http://u:hunter2@127.0.0.1"}`), "endpoints", "credentials"},
+		{someS3.with("endpoints", `{s3="http://u:hunter2@127.0.0.1"}`), "endpoints.s3", "credentials"},
 		{someS3.with("https_proxy", "http://u:hunter2@%zz"), "https_proxy", "URL"},
-		{someS3.with("assume_role", `{role_ar="x"}`), "assume_role", `Did you mean "role_arn"?`},
-		{someS3.with("assume_role", `{role_arn="x",duration="1m"}`), "assume_role", "15m"},
+		{someS3.with("assume_role", `{role_ar="x"}`), "assume_role.role_ar", `Did you mean "role_arn"?`},
+		{someS3.with("assume_role", `{role_arn="x",duration="1m"}`), "assume_role.duration", "15m"},
 		{someS3.with("assume_role", `{role_arn="x"}`, "role_arn", "y"), "role_arn", "assume_role"},
 		{someS3.with("external_id", "x"), "external_id", "role_arn"},
 		{someS3.with("allowed_account_ids", `["1"]`, "forbidden_account_ids", `["2"]`), "allowed_account_ids", "forbidden"},
@@ -51,8 +51,8 @@ func TestBadSettings(t *testing.T) {
 		t.Run(c.kind+" "+c.name, func(t *testing.T) {
 			_, err := c.build()
 			wantError(t, err, c.problem)
-			if fault, ok := errors.AsType[*SettingError](err); !ok || fault.Name != c.name {
-				t.Errorf("got %#v, want a fault in %q", err, c.name)
+			if c.name != "" {
+				wantError(t, err, fmt.Sprintf("setting %q", c.name))
 			}
 		})
 	}

@@ -8,6 +8,9 @@ import (
 	"strings"
 )
 
+// DefaultWorkspace always exists.
+const DefaultWorkspace = "default"
+
 // CheckWorkspace takes OpenTofu's names, except those that are no folder of their own.
 func CheckWorkspace(name string) error {
 	if url.PathEscape(name) != name || strings.Trim(name, ".") == "" || !filepath.IsLocal(name) {

@@ -2,7 +2,6 @@ package share
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/state"
@@ -16,35 +15,8 @@ type comparison struct {
 	incoming *state.Snapshot
 }
 
-// ConflictError means that neither the store nor the snapshot can be taken for the truth.
-type ConflictError struct {
-	Path, Place string
-	// Why completes "they disagree: ".
-	Why string
-	// OnlyLocal, OnlyShared and Differing list the objects that tell the two apart.
-	OnlyLocal, OnlyShared, Differing []addr.Object
-}
-
-func (e *ConflictError) Error() string {
-	var text strings.Builder
-	fmt.Fprintf(&text, "the store %s and the shared state in %s disagree: %s", e.Path, e.Place, e.Why)
-	list := func(title string, objects []addr.Object) {
-		const most = 10
-		for i, at := range objects[:min(len(objects), most)] {
-			if i == 0 {
-				fmt.Fprintf(&text, ".\n\n%s:", title)
-			}
-			fmt.Fprintf(&text, "\n  %s", at)
-		}
-		if len(objects) > most {
-			fmt.Fprintf(&text, "\n  and %d more", len(objects)-most)
-		}
-	}
-	list("Only in the store", e.OnlyLocal)
-	list("Only in the shared state", e.OnlyShared)
-	list("Different in the two", e.Differing)
-	return text.String()
-}
+// overwriting makes the store the truth, and lets the next upload replace f.
+func overwriting(f fetched) comparison { return comparison{agreed: state.Copy{Digest: f.digest}} }
 
 // compare reads the store's objects, through read, only if its head does not settle the matter.
 func (s State) compare(head state.Head, f fetched, read func() (*state.Snapshot, error)) (comparison, error) {
@@ -56,8 +28,8 @@ func (s State) compare(head state.Head, f fetched, read func() (*state.Snapshot,
 		return comparison{agreed: sending}, nil
 	}
 	theirs, err := s.decode(f)
-	if err != nil && s.Local && sending.Digest != "" && isTorn(f.stored) {
-		return comparison{agreed: state.Copy{Digest: f.digest}}, nil
+	if err != nil && s.isOwnTornWrite(f, sending) {
+		return overwriting(f), nil
 	} else if err != nil {
 		return comparison{}, err
 	}
@@ -67,7 +39,7 @@ func (s State) compare(head state.Head, f fetched, read func() (*state.Snapshot,
 	}
 	if theirs == nil {
 		if s.Optional || ours.IsEmpty() || agreed.Digest == "" {
-			return comparison{agreed: state.Copy{Digest: f.digest}}, nil
+			return overwriting(f), nil
 		}
 		return comparison{}, s.conflict(ours, &state.Snapshot{}, "the shared state has gone")
 	}
@@ -78,7 +50,7 @@ func (s State) compare(head state.Head, f fetched, read func() (*state.Snapshot,
 	switch {
 	case !differs || ours.IsEmpty() && (!unshared || !related):
 	case agreed.Digest == "" && theirs.IsEmpty() && (!related || theirs.Serial < ours.Serial):
-		return comparison{agreed: state.Copy{Digest: f.digest}}, nil
+		return overwriting(f), nil
 	case agreed.Digest == "":
 		why = "each holds state, and they have never been in step"
 	case unshared:
@@ -94,20 +66,6 @@ func (s State) compare(head state.Head, f fetched, read func() (*state.Snapshot,
 		return comparison{}, s.conflict(ours, found.incoming, why)
 	}
 	return found, nil
-}
-
-func (s State) conflict(ours, theirs *state.Snapshot, why string) *ConflictError {
-	e := &ConflictError{Path: s.Path, Place: s.Slot.Place(), Why: why}
-	change, held := ours.Becoming(theirs), byAddress(ours.Objects)
-	e.OnlyLocal = change.Delete
-	for _, o := range change.Put {
-		if held[o.Addr] == nil {
-			e.OnlyShared = append(e.OnlyShared, o.Addr)
-		} else {
-			e.Differing = append(e.Differing, o.Addr)
-		}
-	}
-	return e
 }
 
 func byAddress(objects []*state.Object) map[addr.Object]*state.Object {

@@ -2,24 +2,18 @@ package share
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"time"
 
-	"github.com/google/uuid"
-
-	"github.com/plinth-iac/plinth/internal/atomicfile"
 	"github.com/plinth-iac/plinth/internal/backend"
 	"github.com/plinth-iac/plinth/internal/localuser"
 )
 
 const (
-	// reading is the operation of a lock that lasts for one download.
-	reading = "plinth read"
+	// readOperation is the operation of a lock that lasts for one download.
+	readOperation = "plinth read"
 	// readerPatience is how long such a lock is waited for, whatever the timeout.
 	readerPatience = 30 * time.Second
 	// namelessPatience is for a lock whose holder has yet to sign it, or has just left.
@@ -53,7 +47,7 @@ func (s State) lock(ctx context.Context, info backend.LockInfo, wait time.Durati
 
 func patienceFor(holder backend.LockInfo) time.Duration {
 	switch {
-	case holder.Operation == reading && time.Since(holder.Created) < readerPatience:
+	case holder.Operation == readOperation && time.Since(holder.Created) < readerPatience:
 		return readerPatience
 	case holder.Operation == "":
 		return namelessPatience
@@ -65,40 +59,8 @@ func (s State) unlock(id string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), unlockTimeout)
 	defer cancel()
 	err := s.Slot.Unlock(ctx, id)
-	if _, anothers := errors.AsType[*backend.LockedError](err); err == nil || anothers || errors.Is(err, backend.ErrNotLocked) {
+	if err == nil || backend.IsLocked(err) || errors.Is(err, backend.ErrNotLocked) {
 		return nil
 	}
 	return fmt.Errorf("the lock with the ID %q was not released: %w", id, err)
-}
-
-// claim notes a writer's lock beside its store. Whoever next holds that store
-// knows the writer to be dead, and may take the lock over.
-type claim struct{ ID, Host, Path string }
-
-func (s State) claimPath() string { return s.Path + ".claim" }
-
-// claimed returns the claim that a writer of this very store left; its ID is "" if there is none.
-func (s State) claimed() claim {
-	own, left := claim{Host: localuser.Host()}, claim{}
-	own.Path, _ = filepath.Abs(s.Path)
-	if text, err := os.ReadFile(s.claimPath()); err == nil && json.Unmarshal(text, &left) == nil && left.Host == own.Host && left.Path == own.Path {
-		return left
-	}
-	return own
-}
-
-// claimLock returns the id to lock with. Its caller holds the store.
-func (s State) claimLock() (string, error) {
-	c := s.claimed()
-	if c.ID != "" {
-		return c.ID, nil
-	}
-	if c.ID = uuid.NewString(); s.Local {
-		return c.ID, nil
-	}
-	text, err := json.Marshal(c)
-	if err == nil {
-		err = atomicfile.Write(s.claimPath(), text)
-	}
-	return c.ID, err
 }

@@ -29,8 +29,7 @@ func (s State) Reader(ctx context.Context) (Reader, error) {
 	head, found, err := s.look(ctx)
 	if err != nil {
 		// A run here that is uploading can be ahead of the head that was read, or be half-way through a file.
-		_, idle := file.ReadIdle(0)
-		if _, busy := errors.AsType[*state.LockedError](idle); busy && head.Shared != (state.Shared{}) {
+		if head.Shared != (state.Shared{}) && hasWriter(file) {
 			return file, nil
 		}
 		if now, failed := file.ReadHead(); failed == nil && now != head {
@@ -44,6 +43,12 @@ func (s State) Reader(ctx context.Context) (Reader, error) {
 		return inMemory{found.incoming}, nil
 	}
 	return file, nil
+}
+
+func hasWriter(file state.File) bool {
+	_, err := file.ReadIdle(0)
+	_, busy := errors.AsType[*state.LockedError](err)
+	return busy
 }
 
 func (s State) look(ctx context.Context) (state.Head, comparison, error) {
@@ -81,7 +86,7 @@ func (s State) ReadIdle(ctx context.Context, wait time.Duration) (*state.Snapsho
 }
 
 func (s State) readLocked(ctx context.Context, wait time.Duration) (_ *state.Snapshot, unshared bool, err error) {
-	info := s.lockInfo(reading, uuid.NewString())
+	info := s.lockInfo(readOperation, uuid.NewString())
 	if err := s.lock(ctx, info, wait); err != nil {
 		return nil, false, err
 	}

@@ -16,15 +16,6 @@ import (
 	"github.com/plinth-iac/plinth/state/tfstate"
 )
 
-// Side is one of the two copies of a state.
-type Side string
-
-// The sides.
-const (
-	Local  Side = "local"
-	Shared Side = "shared"
-)
-
 // Options are the inputs of Open.
 type Options struct {
 	Operation string
@@ -82,8 +73,8 @@ func (s *Session) join(ctx context.Context, opts Options) error {
 	}
 	info := s.state.lockInfo(opts.Operation, id)
 	if err := s.state.lock(ctx, info, opts.Wait); err != nil {
-		if _, anothers := errors.AsType[*backend.LockedError](err); anothers {
-			_ = os.Remove(s.state.claimPath()) // a stale claim does no harm
+		if backend.IsLocked(err) {
+			s.state.dropClaim()
 		}
 		return err
 	}
@@ -127,46 +118,6 @@ func takingOver(ours, theirs *state.Snapshot) state.Batch {
 	batch := ours.Becoming(theirs)
 	batch.Version, batch.Checks = theirs.Version, theirs.Checks
 	return batch
-}
-
-// settle ends a conflict as the user has decided.
-func (s State) settle(ours *state.Snapshot, f fetched, opts Options, cause error) (comparison, error) {
-	theirs, unreadable := s.decode(f)
-	found := comparison{agreed: state.Copy{Digest: f.digest}}
-	if opts.Keep == Local {
-		if ours.Lineage == "" || unreadable != nil && !isTorn(f.stored) {
-			return found, cause
-		}
-		kept := *ours
-		if found.incoming = &kept; theirs != nil {
-			found.agreed.Version = theirs.Version
-			kept.Version = state.Version{Lineage: theirs.Lineage, Serial: max(ours.Serial, theirs.Serial) + 1}
-		}
-		if f.stored == nil {
-			return found, nil
-		}
-		return found, opts.Discard(f.stored)
-	}
-	if unreadable != nil {
-		return found, unreadable
-	}
-	if found.incoming = (&state.Snapshot{Version: state.Version{Lineage: uuid.NewString()}}); theirs != nil {
-		found.incoming, found.agreed.Version = WithFacts(theirs, ours), theirs.Version
-	}
-	text, err := s.Encode(ours)
-	if err != nil {
-		return found, err
-	}
-	return found, opts.Discard(text)
-}
-
-// Encode gives a snapshot as the text of a state file, encrypted if this state is.
-func (s State) Encode(snapshot *state.Snapshot) ([]byte, error) {
-	text, err := tfstate.Encode(snapshot)
-	if err != nil {
-		return nil, err
-	}
-	return s.Method.EncodeState(text, snapshot.Version)
 }
 
 // Snapshot returns what is durable once every earlier commit has finished.
@@ -241,7 +192,7 @@ func (s *Session) Close() error {
 func (s *Session) release() (err error) {
 	if s.lockID != "" {
 		if err = s.state.unlock(s.lockID); err == nil {
-			_ = os.Remove(s.state.claimPath()) // a stale claim does no harm
+			s.state.dropClaim()
 		}
 	}
 	return errors.Join(err, s.Store.Close())

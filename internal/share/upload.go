@@ -154,7 +154,7 @@ func (u *uploader) upload() error {
 func (u *uploader) confirm(ctx context.Context) error {
 	if u.failure != nil {
 		err := u.Slot.Lock(ctx, u.info)
-		if _, anothers := errors.AsType[*backend.LockedError](err); anothers {
+		if backend.IsLocked(err) {
 			return fmt.Errorf("%w: %s", ErrTakenOver, err.Error())
 		} else if err != nil {
 			return err
@@ -167,7 +167,7 @@ func (u *uploader) confirm(ctx context.Context) error {
 	case f.digest == u.shared.Agreed.Digest || f.digest == "":
 	case f.digest == sending.Digest:
 		u.shared.Agreed = sending
-	case !u.Local || sending.Digest == "" || !isTorn(f.stored):
+	case !u.isOwnTornWrite(f, sending):
 		return fmt.Errorf("%w: %s has been written since this run last saw it", ErrTakenOver, u.Slot.Place())
 	}
 	return nil

@@ -1,0 +1,48 @@
+package backend
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+func newPG(s *settings) Backend {
+	return &pgBackend{
+		config:     pgConfig(s),
+		schema:     cmp.Or(s.text("schema_name", "PG_SCHEMA_NAME"), "terraform_remote_state"),
+		tableName:  cmp.Or(s.text("table_name", "PG_TABLE_NAME"), "states"),
+		index:      cmp.Or(s.text("index_name", "PG_INDEX_NAME"), "states_by_name"),
+		skipSchema: s.flag("skip_schema_creation", "PG_SKIP_SCHEMA_CREATION"),
+		skipTable:  s.flag("skip_table_creation", "PG_SKIP_TABLE_CREATION"),
+		skipIndex:  s.flag("skip_index_creation", "PG_SKIP_INDEX_CREATION"),
+	}
+}
+
+func pgConfig(s *settings) *pgx.ConnConfig {
+	text := s.text("conn_str", "PG_CONN_STR")
+	config, err := pgx.ParseConfig(text)
+	// An unescaped @ or / would put the rest of a password where it is shown. So might pgx's own error.
+	isURL := strings.HasPrefix(text, "postgres://") || strings.HasPrefix(text, "postgresql://")
+	if err != nil || isURL && (strings.Contains(config.Database, "@") || !isSocket(config.Host) && strings.Contains(config.Host, "@")) {
+		s.fail("conn_str", "is not valid: check its syntax and escaping, the files that it names, and the PG* environment variables")
+		return nil
+	}
+	if !strings.Contains(text, "sslmode") && os.Getenv("PGSSLMODE") == "" {
+		// OpenTofu's default is "require", where pgx would fall back on plain text.
+		config.Fallbacks = slices.DeleteFunc(config.Fallbacks, func(f *pgconn.FallbackConfig) bool {
+			return f.TLSConfig == nil && !isSocket(f.Host)
+		})
+	}
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
+	config.DefaultQueryExecMode = pgx.QueryExecModeExec // poolers lose prepared statements
+	return config
+}
+
+func isSocket(host string) bool {
+	network, _ := pgconn.NetworkAddress(host, 0)
+	return network == "unix"
+}

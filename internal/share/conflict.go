@@ -1,0 +1,95 @@
+package share
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/state"
+)
+
+// ConflictError means that neither the store nor the snapshot can be taken for the truth.
+type ConflictError struct {
+	Path, Place string
+	// Why completes "they disagree: ".
+	Why string
+	// OnlyLocal, OnlyShared and Differing list the objects that tell the two apart.
+	OnlyLocal, OnlyShared, Differing []addr.Object
+}
+
+func (e *ConflictError) Error() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "the store %s and the shared state in %s disagree: %s", e.Path, e.Place, e.Why)
+	list := func(title string, objects []addr.Object) {
+		const most = 10
+		for i, at := range objects[:min(len(objects), most)] {
+			if i == 0 {
+				fmt.Fprintf(&text, ".\n\n%s:", title)
+			}
+			fmt.Fprintf(&text, "\n  %s", at)
+		}
+		if len(objects) > most {
+			fmt.Fprintf(&text, "\n  and %d more", len(objects)-most)
+		}
+	}
+	list("Only in the store", e.OnlyLocal)
+	list("Only in the shared state", e.OnlyShared)
+	list("Different in the two", e.Differing)
+	return text.String()
+}
+
+func (s State) conflict(ours, theirs *state.Snapshot, why string) *ConflictError {
+	e := &ConflictError{Path: s.Path, Place: s.Slot.Place(), Why: why}
+	change, held := ours.Becoming(theirs), byAddress(ours.Objects)
+	e.OnlyLocal = change.Delete
+	for _, o := range change.Put {
+		if held[o.Addr] == nil {
+			e.OnlyShared = append(e.OnlyShared, o.Addr)
+		} else {
+			e.Differing = append(e.Differing, o.Addr)
+		}
+	}
+	return e
+}
+
+// Side is one of the two copies of a state.
+type Side string
+
+// The sides.
+const (
+	Local  Side = "local"
+	Shared Side = "shared"
+)
+
+// settle ends a conflict as the user has decided.
+func (s State) settle(ours *state.Snapshot, f fetched, opts Options, cause error) (comparison, error) {
+	theirs, unreadable := s.decode(f)
+	found := overwriting(f)
+	if opts.Keep == Local {
+		if ours.Lineage == "" || unreadable != nil && !isTorn(f.stored) {
+			return found, cause
+		}
+		kept := *ours
+		if found.incoming = &kept; theirs != nil {
+			found.agreed.Version = theirs.Version
+			kept.Version = state.Version{Lineage: theirs.Lineage, Serial: max(ours.Serial, theirs.Serial) + 1}
+		}
+		if f.stored == nil {
+			return found, nil
+		}
+		return found, opts.Discard(f.stored)
+	}
+	if unreadable != nil {
+		return found, unreadable
+	}
+	if found.incoming = (&state.Snapshot{Version: state.Version{Lineage: uuid.NewString()}}); theirs != nil {
+		found.incoming, found.agreed.Version = WithFacts(theirs, ours), theirs.Version
+	}
+	text, err := s.Encode(ours)
+	if err != nil {
+		return found, err
+	}
+	return found, opts.Discard(text)
+}
