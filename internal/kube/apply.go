@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/plinth-iac/plinth/internal/diag"
-	"github.com/plinth-iac/plinth/internal/native"
 	"github.com/plinth-iac/plinth/providers"
 )
 
@@ -55,12 +54,12 @@ func (p *provider) create(ctx context.Context, req providers.ApplyRequest) (prov
 		return noObject(), diags
 	}
 	t, _ := targetOf(planned.GetAttr("manifest"))
-	e, err := p.resolveSoon(ctx, t)
+	e, err := p.resolveSettled(ctx, t)
 	if err != nil {
 		return noObject(), failure("create", t, err)
 	}
 	var live *unstructured.Unstructured
-	err = p.soon(ctx, func() (err error) {
+	err = p.whileSettling(ctx, func() (err error) {
 		live, err = e.create(ctx, w)
 		return err
 	})
@@ -83,7 +82,7 @@ func (p *provider) create(ctx context.Context, req providers.ApplyRequest) (prov
 
 func (p *provider) update(ctx context.Context, req providers.ApplyRequest) (providers.Object, hcl.Diagnostics) {
 	planned := req.Planned.Value
-	s, err := load(providers.Object{Value: req.Prior, Private: req.Planned.Private})
+	s, err := decodeStored(providers.Object{Value: req.Prior, Private: req.Planned.Private})
 	if err != nil {
 		return noObject(), unusable(err)
 	}
@@ -96,7 +95,7 @@ func (p *provider) update(ctx context.Context, req providers.ApplyRequest) (prov
 	}
 	t := s.target
 	t.apiVersion, _ = text(planned, "manifest", "apiVersion")
-	e, err := p.resolveSoon(ctx, t)
+	e, err := p.resolveSettled(ctx, t)
 	if err != nil {
 		return noObject(), failure("update", t, err)
 	}
@@ -135,50 +134,4 @@ func (e endpoint) amend(ctx context.Context, action string, w write, refuse func
 			return nil, writeFailure(action, e.target, err)
 		}
 	}
-}
-
-func (p *provider) remove(ctx context.Context, req providers.ApplyRequest) (providers.Object, hcl.Diagnostics) {
-	s, err := load(providers.Object{Value: req.Prior, Private: req.Planned.Private})
-	if err != nil {
-		return noObject(), unusable(err)
-	}
-	live, err := p.find(ctx, s)
-	switch {
-	case err != nil:
-		return noObject(), failure("delete", s.target, err)
-	case live == nil || live.GetDeletionTimestamp() != nil:
-		return noObject(), nil
-	}
-	found := ownerOf(live)
-	if diags := p.refuseForeign("delete", s.target, found, s.Owner, req.Caller); diags != nil {
-		return noObject(), diags
-	}
-	if found.Stack != "" && found.Address != s.Owner.Address && found.Address != req.Caller.Addr.String() {
-		return noObject(), diag.Error(nil, "Object belongs to another address",
-			"plinth will not delete %s: it has since been taken over by %q. Forget this address with `plinth state rm`.", s.id(), found.Address)
-	}
-	ref := s.ref()
-	ref.APIVersion = live.GetAPIVersion()
-	if err := p.cluster.Delete(ctx, ref); err != nil {
-		return noObject(), writeFailure("delete", s.target, err)
-	}
-	return noObject(), nil
-}
-
-// Descend implements native.Tracker.
-func (p *provider) Descend(ctx context.Context, value cty.Value, private []byte) (native.Descent, error) {
-	s, err := load(providers.Object{Value: value, Private: private})
-	if err != nil {
-		return native.Descent{}, err
-	}
-	descent, err := p.cluster.Descend(ctx, s.ref(), s.Tracked)
-	if err == nil && descent.Self == nil {
-		err = p.confirmGone(ctx, s)
-	}
-	if err != nil {
-		return native.Descent{}, err
-	}
-	s.Tracked = descent.Private
-	descent.Private = s.encode()
-	return descent, nil
 }

@@ -54,16 +54,6 @@ func (f field) over(written any) any {
 	return f.now
 }
 
-func isEmpty(written any) bool {
-	switch written := withoutNulls(written).(type) {
-	case document:
-		return len(written) == 0
-	case []any:
-		return len(written) == 0
-	}
-	return false
-}
-
 func (f field) members(written document) document {
 	result := maps.Clone(written)
 	for name, member := range written {

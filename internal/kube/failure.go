@@ -14,6 +14,7 @@ import (
 
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/kube/cluster"
+	"github.com/plinth-iac/plinth/internal/native"
 	"github.com/plinth-iac/plinth/providers"
 )
 
@@ -33,12 +34,6 @@ func causesOf(err error) []metav1.StatusCause {
 	return nil
 }
 
-// isAbsent reports whether the server said that there is no such object. A proxy, or a path that is not served, also gives 404.
-func isAbsent(err error, t target) bool {
-	details := statusOf(err).Details
-	return apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) && details != nil && details.Name == t.name
-}
-
 // isStale reports whether a write failed for its resourceVersion or UID.
 func isStale(err error) bool {
 	return apierrors.IsConflict(err) && !apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict)
@@ -53,8 +48,8 @@ func isEarly(err error) bool {
 func isUnanswered(err error) bool {
 	status := statusOf(err)
 	if status.Code == 0 {
-		var network *net.OpError
-		unsent := errors.As(err, &network) && network.Op == "dial"
+		network, failed := errors.AsType[*net.OpError](err)
+		unsent := failed && network.Op == "dial"
 		return !unsent && !isEarly(err)
 	}
 	return status.Code >= http.StatusInternalServerError && !strings.Contains(status.Message, "webhook") &&
@@ -117,4 +112,24 @@ func withoutData(err error) string {
 		}
 	}
 	return description + ". Its message is withheld, as it could quote the Secret's data."
+}
+
+func isTaken(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
+
+// objection is a dry run's failure, unless an earlier step of the apply may yet cure it.
+func objection(action string, t target, err error) hcl.Diagnostics {
+	if err == nil || isEarly(err) {
+		return nil
+	}
+	return failure(action, t, err)
+}
+
+// adviseFor puts the caller's address in a failure's advice.
+func adviseFor(caller native.Caller, diags hcl.Diagnostics) hcl.Diagnostics {
+	for _, d := range diags {
+		if advice, found := strings.CutSuffix(d.Detail, "-replace=ADDRESS."); found && !isAnonymous(caller) {
+			d.Detail = advice + "-replace=" + shellWord(caller.Addr.String()) + "."
+		}
+	}
+	return diags
 }

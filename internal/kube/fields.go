@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -137,9 +138,7 @@ func (f fieldSet) pickItem(key itemKey, item any) any {
 	picked := f[key.name].pick(item)
 	if members, ok := picked.(document); ok && key.name[0] == 'k' {
 		identity, _ := key.value.(document)
-		for name, value := range identity {
-			members[name] = value
-		}
+		maps.Copy(members, identity)
 	}
 	return picked
 }

@@ -55,8 +55,6 @@ func checkManifest(manifest cty.Value) error {
 	return checkSecret(manifest)
 }
 
-func isSet(v cty.Value) bool { return v.IsKnown() && !v.IsNull() }
-
 // isList tells a list of objects from an object whose kind merely ends that way.
 func isList(kind string, hasItems, hasName bool) bool {
 	return strings.HasSuffix(kind, "List") && !hasName && (hasItems || kind == "List")
@@ -77,8 +75,7 @@ func requested(manifest document) document {
 	return body
 }
 
-// shown is the value of the attribute object.
-func shown(live *unstructured.Unstructured) cty.Value {
+func objectAttribute(live *unstructured.Unstructured) cty.Value {
 	object, metadata := maps.Clone(live.Object), maps.Clone(child(live.Object, "metadata"))
 	delete(metadata, "managedFields")
 	object["metadata"] = metadata
@@ -88,7 +85,7 @@ func shown(live *unstructured.Unstructured) cty.Value {
 // observed sets the attributes that come from the live object.
 func observed(value cty.Value, live *unstructured.Unstructured) cty.Value {
 	return with(value, map[string]cty.Value{
-		"object": shown(live),
+		"object": objectAttribute(live),
 		"uid":    cty.StringVal(string(live.GetUID())),
 		"owner":  ownerOf(live).value(),
 	})

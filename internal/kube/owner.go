@@ -46,7 +46,7 @@ func (o owner) value() cty.Value {
 	return cty.ObjectVal(map[string]cty.Value{"stack": cty.StringVal(o.Stack), "address": cty.StringVal(o.Address)})
 }
 
-func anonymous(caller native.Caller) bool { return caller == native.Caller{} }
+func isAnonymous(caller native.Caller) bool { return caller == native.Caller{} }
 
 // claim is what a caller would write. Its Stack is "" while that is not known.
 func (p *provider) claim(caller native.Caller) owner {
@@ -56,7 +56,7 @@ func (p *provider) claim(caller native.Caller) owner {
 // plannedOwner is the attribute owner after a caller's write.
 func (p *provider) plannedOwner(caller native.Caller, prior cty.Value) cty.Value {
 	switch claim := p.claim(caller); {
-	case anonymous(caller):
+	case isAnonymous(caller):
 		return prior
 	case claim.Stack == "":
 		return cty.UnknownVal(ownerType)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"reflect"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -26,7 +25,7 @@ func (p *provider) Plan(ctx context.Context, req providers.PlanRequest) (provide
 	if req.Prior.Value.IsNull() {
 		return p.planCreate(ctx, req)
 	}
-	s, err := load(req.Prior)
+	s, err := decodeStored(req.Prior)
 	if err != nil {
 		return providers.PlanResponse{Planned: noObject()}, unusable(err)
 	}
@@ -61,7 +60,7 @@ func (p *provider) planCreate(ctx context.Context, req providers.PlanRequest) (r
 	}
 	var e endpoint
 	if req.Caller.Applying {
-		e, err = p.resolveSoon(ctx, t)
+		e, err = p.resolveSettled(ctx, t)
 	} else {
 		e, err = p.resolve(ctx, t)
 	}
@@ -74,17 +73,10 @@ func (p *provider) planCreate(ctx context.Context, req providers.PlanRequest) (r
 	}
 	response.ImportID = e.id()
 	response.Planned.Value = with(response.Planned.Value, map[string]cty.Value{"id": cty.StringVal(e.id())})
-	if !req.Caller.Applying && !anonymous(req.Caller) {
+	if !req.Caller.Applying && !isAnonymous(req.Caller) {
 		response.Objections, diags = p.tryCreate(ctx, e, response.Planned.Value, replaced.UID, req.Caller)
 	}
 	return response, diags
-}
-
-func objection(action string, t target, err error) hcl.Diagnostics {
-	if err == nil || isEarly(err) {
-		return nil
-	}
-	return failure(action, t, err)
 }
 
 // tryCreate foresees what the server would say to a create.
@@ -213,14 +205,4 @@ func (p *provider) tryUpdate(ctx context.Context, t target, s stored, w write) (
 func sameOwnedValues(live, result *unstructured.Unstructured) bool {
 	fields := ourFields(result)
 	return reflect.DeepEqual(fields.pickObject(live), fields.pickObject(result))
-}
-
-// adviseFor puts the caller's address in a failure's advice.
-func adviseFor(caller native.Caller, diags hcl.Diagnostics) hcl.Diagnostics {
-	for _, d := range diags {
-		if advice, found := strings.CutSuffix(d.Detail, "-replace=ADDRESS."); found && !anonymous(caller) {
-			d.Detail = advice + "-replace=" + shellWord(caller.Addr.String()) + "."
-		}
-	}
-	return diags
 }

@@ -92,9 +92,3 @@ func (*provider) Close() error { return nil }
 func unsupported(feature string) hcl.Diagnostics {
 	return diag.Error(nil, "Not supported by a built-in provider", "The built-in provider \"kube\" does not support %s.", feature)
 }
-
-func attributeError(name, summary, detail string, args ...any) hcl.Diagnostics {
-	diags := diag.Error(nil, summary, detail, args...)
-	diags[0].Extra = providers.Detail{Path: cty.GetAttrPath(name)}
-	return diags
-}

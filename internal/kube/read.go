@@ -8,22 +8,12 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/kube/cluster"
 	"github.com/plinth-iac/plinth/providers"
 )
-
-// get returns nil if the server says that there is no such object.
-func (e endpoint) get(ctx context.Context) (*unstructured.Unstructured, error) {
-	live, err := e.client.Get(ctx, e.name, metav1.GetOptions{})
-	if isAbsent(err, e.target) {
-		return nil, nil
-	}
-	return live, err
-}
 
 // find reads a stored object, in another version if its own is no longer served. It returns nil if the object has gone.
 func (p *provider) find(ctx context.Context, s stored) (*unstructured.Unstructured, error) {
@@ -46,7 +36,7 @@ func (p *provider) find(ctx context.Context, s stored) (*unstructured.Unstructur
 }
 
 func (p *provider) Read(ctx context.Context, req providers.ReadRequest) (providers.Object, hcl.Diagnostics) {
-	s, err := load(req.Prior)
+	s, err := decodeStored(req.Prior)
 	if err != nil {
 		return req.Prior, unusable(err)
 	}
@@ -88,16 +78,6 @@ func (p *provider) remains(ctx context.Context, prior providers.Object, s stored
 	return s.beside(prior.Value), nil
 }
 
-// lookUp reads an object by name. It is nil if there is none.
-func (p *provider) lookUp(ctx context.Context, t target) (target, *unstructured.Unstructured, error) {
-	e, err := p.resolve(ctx, t)
-	if err != nil {
-		return t, nil, err
-	}
-	live, err := e.get(ctx)
-	return e.target, live, err
-}
-
 func (p *provider) ReadData(ctx context.Context, req providers.DataRequest) (cty.Value, hcl.Diagnostics) {
 	none := cty.NullVal(dataSchema.Block.ImpliedType())
 	var t target
@@ -115,5 +95,5 @@ func (p *provider) ReadData(ctx context.Context, req providers.DataRequest) (cty
 	case live == nil:
 		return none, diag.Error(nil, "No such Kubernetes object", "The cluster has no %s.", t.id())
 	}
-	return with(req.Config, map[string]cty.Value{"object": shown(live)}), nil
+	return with(req.Config, map[string]cty.Value{"object": objectAttribute(live)}), nil
 }

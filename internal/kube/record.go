@@ -53,7 +53,7 @@ type stored struct {
 	uid string
 }
 
-func load(object providers.Object) (s stored, err error) {
+func decodeStored(object providers.Object) (s stored, err error) {
 	id, _ := text(object.Value, "id")
 	if s.target, err = parseID(id); err != nil {
 		return s, err
@@ -69,6 +69,7 @@ func (s stored) ref() cluster.Ref {
 	return cluster.Ref{APIVersion: s.apiVersion, Kind: s.kind, Namespace: s.namespace, Name: s.name, UID: s.uid}
 }
 
+// beside pairs a value with r as its private data.
 func (r record) beside(value cty.Value) providers.Object {
 	return providers.Object{Value: value, Private: r.encode()}
 }

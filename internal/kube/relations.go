@@ -9,12 +9,6 @@ import (
 	"github.com/plinth-iac/plinth/internal/native"
 )
 
-// objectType and dataType are the native.Type of the resource and of the data source.
-type (
-	objectType struct{}
-	dataType   struct{}
-)
-
 // The prefixes of what objects provide. Each provider also provides its prefix with anyOne, for users that cannot tell which they need.
 const (
 	aNamespace      = "namespace "
@@ -44,7 +38,7 @@ func (objectType) Relations(value cty.Value) native.Relations {
 		return s
 	}
 	provide := func(prefix string, parts ...string) {
-		r.Provides = slices.Compact([]string{prefix + anyOne, key(prefix, parts...)})
+		r.Provides = slices.Compact([]string{prefix + anyOne, relation(prefix, parts...)})
 	}
 	switch {
 	case t.is("", "Namespace"):
@@ -62,20 +56,18 @@ func (objectType) Relations(value cty.Value) native.Relations {
 		r.Needs = []string{serviceAccountOf(at(manifest, "spec"))}
 	}
 	if t.namespace != "" || err != nil {
-		r.Needs = append(r.Needs, key(aNamespace, t.namespace))
+		r.Needs = append(r.Needs, relation(aNamespace, t.namespace))
 	}
 	if t.apiVersion == "" || t.group() != "" {
-		r.Needs = append(r.Needs, key(aKind, t.group(), t.kind), key(anAPI, t.apiVersion))
+		r.Needs = append(r.Needs, relation(aKind, t.group(), t.kind), relation(anAPI, t.apiVersion))
 	}
 	return r
 }
 
-// key names one thing or, if a part is missing, any.
-func key(prefix string, parts ...string) string {
-	for _, part := range parts {
-		if part == "" {
-			return prefix + anyOne
-		}
+// relation names one thing or, if a part is missing, any.
+func relation(prefix string, parts ...string) string {
+	if slices.Contains(parts, "") {
+		return prefix + anyOne
 	}
 	return prefix + strings.Join(parts, "/")
 }
@@ -84,8 +76,8 @@ func key(prefix string, parts ...string) string {
 func serviceAccountOf(spec cty.Value) string {
 	for _, field := range []string{"serviceAccountName", "serviceAccount"} {
 		if name, known := text(spec, field); !known || name != "" {
-			return key(aServiceAccount, name)
+			return relation(aServiceAccount, name)
 		}
 	}
-	return key(aServiceAccount, "default")
+	return relation(aServiceAccount, "default")
 }

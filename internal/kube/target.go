@@ -1,14 +1,11 @@
 package kube
 
 import (
-	"context"
 	"errors"
 	"strings"
 	"unicode"
 
 	"github.com/zclconf/go-cty/cty"
-
-	"github.com/plinth-iac/plinth/internal/kube/cluster"
 )
 
 // target names an object, which need not exist.
@@ -79,36 +76,3 @@ func (t target) group() string {
 }
 
 func (t target) is(group, kind string) bool { return t.kind == kind && t.group() == group }
-
-// endpoint is a target that the cluster serves, with its namespace settled.
-type endpoint struct {
-	target
-	client cluster.Resource
-}
-
-func (p *provider) resolve(ctx context.Context, t target) (endpoint, error) {
-	client, err := p.cluster.Resource(ctx, t.apiVersion, t.kind, t.namespace)
-	if err == nil {
-		t.namespace = client.Namespace
-	}
-	return endpoint{t, client}, err
-}
-
-// resolveAnyVersion falls back on another version. Its ErrNoKind means that no object of the kind can be reached.
-func (p *provider) resolveAnyVersion(ctx context.Context, t target) (endpoint, error) {
-	if e, err := p.resolve(ctx, t); !errors.Is(err, cluster.ErrNoKind) {
-		return e, err
-	}
-	return p.resolveServed(ctx, t)
-}
-
-// resolveServed asks the cluster afresh which version it serves.
-func (p *provider) resolveServed(ctx context.Context, t target) (e endpoint, err error) {
-	if t.apiVersion, err = p.cluster.ServedVersion(ctx, t.group(), t.kind); err != nil {
-		return e, err
-	}
-	if e, err = p.resolve(ctx, t); errors.Is(err, cluster.ErrNoKind) {
-		return e, errors.New("the cluster's answers disagree on whether it serves " + t.kind + " in " + t.apiVersion)
-	}
-	return e, err
-}

@@ -3,17 +3,11 @@ package kube
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"strings"
-	"time"
 
 	"github.com/zclconf/go-cty/cty"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-
-	"github.com/plinth-iac/plinth/internal/kube/cluster"
 )
 
 // write is one server-side apply.
@@ -61,47 +55,8 @@ func (e endpoint) create(ctx context.Context, w write) (*unstructured.Unstructur
 	return e.apply(ctx, w, "", noVersion)
 }
 
-func isTaken(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
-
 // written is the record of a write that gave live.
 func (w write) written(live *unstructured.Unstructured) record {
 	fields := ourFields(live)
 	return record{UID: string(live.GetUID()), Manifest: w.manifest, Fields: fields, Applied: fields.pickObject(live), Owner: w.owner}
-}
-
-// settling is how long the cluster is given to catch up with an object that was just made.
-const settling = 5 * time.Second
-
-// soon repeats an attempt while it fails for a reason that may pass.
-func (p *provider) soon(ctx context.Context, attempt func() error) error {
-	deadline := time.Now().Add(settling)
-	for pause := 50 * time.Millisecond; ; pause = min(2*pause, time.Second) {
-		err := attempt()
-		if !mayPass(err) || time.Now().After(deadline) {
-			return err
-		}
-		select {
-		case <-time.After(pause):
-		case <-p.stopped:
-			return err
-		case <-ctx.Done():
-			return err
-		}
-	}
-}
-
-// mayPass is true for a new CRD that is not served yet, and for a new namespace that awaits its default ServiceAccount.
-func mayPass(err error) bool {
-	status := statusOf(err)
-	return errors.Is(err, cluster.ErrNoKind) ||
-		apierrors.IsNotFound(err) && (status.Details == nil || status.Details.Kind != "namespaces") ||
-		apierrors.IsForbidden(err) && strings.Contains(status.Message, `serviceaccount "default" not found`)
-}
-
-func (p *provider) resolveSoon(ctx context.Context, t target) (e endpoint, err error) {
-	err = p.soon(ctx, func() (err error) {
-		e, err = p.resolve(ctx, t)
-		return err
-	})
-	return e, err
 }

@@ -11,9 +11,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 )
 
@@ -83,73 +81,16 @@ func (r Ref) check() error {
 	return nil
 }
 
-// Delete starts a foreground deletion, unless the object is terminating, gone or replaced.
-func (c *Cluster) Delete(ctx context.Context, ref Ref) error {
-	if err := ref.check(); err != nil {
-		return err
-	}
-	conn, err := c.connect()
-	if err != nil {
-		return err
-	}
-	live, err := c.fetch(ctx, conn, ref)
-	if err != nil || live == nil || live.terminating {
-		return err
-	}
-	err = conn.metadata.Resource(live.kind.resource).Namespace(live.namespace).Delete(ctx, ref.Name, metav1.DeleteOptions{
-		PropagationPolicy: new(metav1.DeletePropagationForeground),
-		Preconditions:     &metav1.Preconditions{UID: new(types.UID(ref.UID))},
-	})
-	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
-		// A webhook can answer with these too, so look.
-		if live, again := c.fetch(ctx, conn, ref); again == nil && (live == nil || live.terminating) {
-			return nil
-		}
-	}
-	return err
-}
-
-// fetch reads an object's metadata, in any version that is served. It is nil if the object has gone.
-func (c *Cluster) fetch(ctx context.Context, conn *connection, ref Ref) (*object, error) {
-	found, err := c.findKind(ctx, conn, ref.APIVersion, ref.Kind)
-	if err == nil {
-		if live, err := conn.get(ctx, found, ref); !apierrors.IsNotFound(err) {
-			return live, err
-		} else if namesObject(err) {
-			return nil, nil
-		}
-	} else if !errors.Is(err, ErrNoKind) {
-		return nil, err
-	}
-	served, err := conn.discover(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if found, err = served.find(ref.groupKind()); found == nil {
-		return nil, err
-	}
-	return ignoreNotFound(conn.get(ctx, found, ref))
-}
-
-func ignoreNotFound(live *object, err error) (*object, error) {
-	if apierrors.IsNotFound(err) {
-		return nil, nil
-	}
-	return live, err
-}
-
-// namesObject tells the server's word that an object is missing from its word that the path is.
-func namesObject(notFound error) bool {
+// IsAbsent reports whether the server said that it has no object of this name. A proxy, or a path that is not served, also gives 404.
+func IsAbsent(err error, name string) bool {
 	var status apierrors.APIStatus
-	return !apierrors.IsUnexpectedServerError(notFound) && errors.As(notFound, &status) &&
-		status.Status().Details != nil && status.Status().Details.Name != ""
+	return apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) && errors.As(err, &status) &&
+		status.Status().Details != nil && status.Status().Details.Name == name
 }
 
-// get is nil for another object of the same name.
-func (conn *connection) get(ctx context.Context, k *kind, ref Ref) (*object, error) {
-	live, err := conn.metadata.Resource(k.resource).Namespace(k.scope(cmp.Or(ref.Namespace, conn.namespace))).Get(ctx, ref.Name, metav1.GetOptions{})
-	if err != nil || string(live.UID) != ref.UID {
-		return nil, err
+func title(kind, namespace, name string) string {
+	if namespace != "" {
+		name = namespace + "/" + name
 	}
-	return newObject(k, live), nil
+	return kind + " " + name
 }

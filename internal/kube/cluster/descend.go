@@ -107,13 +107,6 @@ func (o *object) rank() int {
 	return 1
 }
 
-func title(kind, namespace, name string) string {
-	if namespace != "" {
-		name = namespace + "/" + name
-	}
-	return kind + " " + name
-}
-
 func (conn *connection) member(ctx context.Context, o *object) native.Member {
 	var held []string
 	if len(o.finalizers) > 0 {
