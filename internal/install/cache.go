@@ -12,10 +12,8 @@ import (
 
 const cacheLockPoll = 50 * time.Millisecond
 
-// cachedDir is in the layout of an unpacked mirror, as in OpenTofu's cache.
 func (p Project) cachedDir(entry lockEntry) string {
-	provider := entry.provider
-	return filepath.Join(p.path(p.cli().pluginCacheDir), provider.Host, provider.Namespace, provider.Type, entry.version.String(), thisPlatform)
+	return filepath.Join(p.path(p.cli().pluginCacheDir), packagePath(entry.provider, entry.version))
 }
 
 // linkFromCache installs a cached package that the lock file vouches for. It needs no

@@ -25,7 +25,7 @@ type listing struct {
 	newest time.Time
 }
 
-func list(dir string) (l listing, err error) {
+func listPackage(dir string) (l listing, err error) {
 	if dir, err = filepath.Abs(dir); err != nil {
 		return l, err
 	}
@@ -53,7 +53,7 @@ func list(dir string) (l listing, err error) {
 // hashDir returns a package's h1: checksum, reading its files only if they have
 // changed since this project, or another of this user's, last did.
 func (p Project) hashDir(dir string) (string, error) {
-	l, err := list(dir)
+	l, err := listPackage(dir)
 	if err != nil {
 		return "", err
 	}
@@ -80,7 +80,7 @@ func (p Project) rememberCopy(dir, hash string) {
 	if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
 		return // a link: the mirror's files are not ours to touch
 	}
-	l, err := list(dir)
+	l, err := listPackage(dir)
 	if err != nil {
 		return
 	}
@@ -91,7 +91,7 @@ func (p Project) rememberCopy(dir, hash string) {
 			return
 		}
 	}
-	if l, err = list(dir); err == nil {
+	if l, err = listPackage(dir); err == nil {
 		l.remember(p.memoDir(), hash)
 	}
 }

@@ -7,11 +7,9 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/go-version"
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/plinth-iac/plinth/config/addr"
@@ -25,15 +23,6 @@ type Requirement struct {
 	Constraints []string
 }
 
-// Project is a root module's directory. Relative paths, DataDir among them, start at Dir.
-type Project struct {
-	Dir string
-	// DataDir is .terraform when empty.
-	DataDir string
-	// CLI may be nil, which leaves only Options.PluginDirs as sources.
-	CLI *CLIConfig
-}
-
 // Options are init's flags.
 type Options struct {
 	// PluginDirs replaces every other source.
@@ -41,28 +30,6 @@ type Options struct {
 	Upgrade, ReadOnlyLock bool
 	// Report, which may be nil, is called on the caller's goroutine.
 	Report func(Event)
-}
-
-func (p Project) path(path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(p.Dir, path)
-}
-
-func (p Project) dataPath(elements ...string) string {
-	dir := p.DataDir
-	if dir == "" {
-		dir = ".terraform"
-	}
-	return filepath.Join(p.path(dir), filepath.Join(elements...))
-}
-
-func (p Project) cli() *CLIConfig {
-	if p.CLI == nil {
-		return &CLIConfig{}
-	}
-	return p.CLI
 }
 
 // InstallProviders installs the providers in reqs, which is keyed by canonical
@@ -171,10 +138,6 @@ func (p Project) installedTwin(entry lockEntry) []offer {
 		}
 	}
 	return nil
-}
-
-func (p Project) packageDir(provider addr.Provider, v *version.Version) string {
-	return p.dataPath("providers", provider.Host, provider.Namespace, provider.Type, v.String(), thisPlatform)
 }
 
 // spellings lists the addresses that a provider may be filed under, the given one first.

@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"github.com/plinth-iac/plinth/config/addr"
 )
 
@@ -106,4 +108,17 @@ func findExecutable(dir string, provider addr.Provider) (string, error) {
 		problem = fmt.Errorf("the file %s is not executable", path)
 	}
 	return "", problem
+}
+
+// Selections gives the versions in the lock file, by address as written there. The map is never nil.
+func (p Project) Selections() (map[string]string, hcl.Diagnostics) {
+	selections := map[string]string{}
+	lock, diags := readLock(p.path(lockName))
+	if diags.HasErrors() {
+		return selections, diags
+	}
+	for provider, entry := range lock.entries {
+		selections[provider.String()] = entry.version.String()
+	}
+	return selections, diags
 }

@@ -123,33 +123,6 @@ func (in installer) emit(event Event) {
 	}
 }
 
-// choose settles a provider's version. It returns offers only if it had to search.
-func (t *task) choose(ctx context.Context, lock *lockFile, provider addr.Provider, req Requirement, upgrade bool) (lockEntry, []offer, error) {
-	entry, locked := lock.find(provider, req)
-	wanted, err := parseConstraints(req.Constraints)
-	if err != nil {
-		return entry, nil, err
-	}
-	entry.constraints = wanted.String()
-	if locked && !upgrade {
-		if !wanted.allow(entry.version) {
-			return entry, nil, fmt.Errorf("the lock file selects version %s, which does not match %q. To choose again, run `plinth init -upgrade`",
-				entry.version, wanted)
-		}
-		t.report(Reusing, entry, "")
-		return entry, nil, nil
-	}
-	t.report(Finding, entry, "")
-	offers, err := t.search(ctx, entry.provider, wanted)
-	if err != nil {
-		return entry, nil, err
-	}
-	if newest := offers[0].version; !locked || !sameVersion(newest, entry.version) {
-		entry.version, entry.hashes = newest, nil
-	}
-	return entry, offers, nil
-}
-
 func (in installer) writeLock() hcl.Diagnostics {
 	if err := writeAtomically(in.path(lockName), in.lock.bytes()); err != nil {
 		return diag.Error(nil, "Cannot write the lock file", "%s", sentence(err))

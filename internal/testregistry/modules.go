@@ -57,7 +57,7 @@ func (m *Modules) list(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	WriteJSON(w, map[string][]map[string][]map[string]string{"modules": {{"versions": versions}}})
+	writeJSON(w, map[string][]map[string][]map[string]string{"modules": {{"versions": versions}}})
 }
 
 func (m *Modules) locate(w http.ResponseWriter, r *http.Request) {
@@ -66,7 +66,7 @@ func (m *Modules) locate(w http.ResponseWriter, r *http.Request) {
 		case release.Version != r.PathValue("version"):
 			continue
 		case release.InBody:
-			WriteJSON(w, map[string]string{"location": release.Location})
+			writeJSON(w, map[string]string{"location": release.Location})
 		default:
 			w.Header().Set("X-Terraform-Get", release.Location)
 			w.WriteHeader(http.StatusNoContent)

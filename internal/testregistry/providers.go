@@ -136,7 +136,7 @@ func (p *Providers) withReleases(describe func(*http.Request, map[string]*publis
 		releases := maps.Clone(p.releases[r.PathValue("namespace")+"/"+r.PathValue("type")])
 		p.mu.Unlock()
 		if document := describe(r, releases); releases != nil && document != nil {
-			WriteJSON(w, document)
+			writeJSON(w, document)
 		} else {
 			http.NotFound(w, r)
 		}

@@ -61,7 +61,7 @@ func New(t T) *Server {
 		s.mu.Lock()
 		services := maps.Clone(s.services)
 		s.mu.Unlock()
-		WriteJSON(w, services)
+		writeJSON(w, services)
 	})
 	cert, err := certificate()
 	s.check(err)
@@ -145,8 +145,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// WriteJSON answers with a document.
-func WriteJSON(w http.ResponseWriter, document any) {
+func writeJSON(w http.ResponseWriter, document any) {
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(document) // the client has gone
 }

@@ -3,7 +3,6 @@ package modules
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -49,17 +48,6 @@ func (in *Installer) fetch(pkg source, dir string, pagesSeen int) error {
 	return os.Rename(target, dir)
 }
 
-// link copies where it cannot link, as on Windows without the privilege.
-func (in *Installer) link(target, dir string) error {
-	if !isDir(target) {
-		return fmt.Errorf("%s is not a directory", target)
-	}
-	if os.Symlink(target, dir) == nil {
-		return nil
-	}
-	return in.copyTree(target, dir)
-}
-
 // findSubdir expands a glob, which must match one directory.
 func findSubdir(root string, pkg source) (string, error) {
 	if pkg.subdir == "" {
@@ -92,51 +80,6 @@ func replace(root, draft string) error {
 		return err
 	}
 	return os.Rename(draft, root)
-}
-
-// copyTree leaves out git's own files, and installed modules, which a package on disk may hold.
-func (in *Installer) copyTree(from, to string) error {
-	installed, _ := os.Stat(in.dir) // nil is the same as no file
-	return fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err = errors.Join(err, in.ctx.Err()); err != nil {
-			return err
-		}
-		info, err := entry.Info()
-		if err != nil {
-			return err
-		}
-		original, copied := filepath.Join(from, name), filepath.Join(to, name)
-		switch skipped := entry.Name() == ".git" || os.SameFile(info, installed); {
-		case skipped && entry.IsDir():
-			return fs.SkipDir
-		case skipped:
-		case entry.IsDir():
-			return os.MkdirAll(copied, 0o755)
-		case entry.Type() == fs.ModeSymlink:
-			target, err := os.Readlink(original)
-			if err != nil {
-				return err
-			}
-			return os.Symlink(target, copied)
-		case entry.Type().IsRegular():
-			return copyFile(original, copied, info.Mode())
-		}
-		return nil
-	})
-}
-
-func copyFile(from, to string, mode fs.FileMode) error {
-	original, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = original.Close() }()
-	copied, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode.Perm())
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(copied, original)
-	return errors.Join(err, copied.Close())
 }
 
 func isDir(path string) bool {

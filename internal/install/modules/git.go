@@ -32,7 +32,7 @@ var plainRef = regexp.MustCompile(`^[^-+\s:*[:cntrl:]][^\s:*[:cntrl:]]*$`)
 
 func parseRepository(u *url.URL) (repository, error) {
 	query := u.Query()
-	r := repository{url: without(u, "ref", "depth", "sshkey"), ref: query.Get("ref")}
+	r := repository{url: withoutParameters(u, "ref", "depth", "sshkey"), ref: query.Get("ref")}
 	switch {
 	case !slices.Contains(gitSchemes, u.Scheme):
 		return r, fmt.Errorf("git is used with %s, and not with %q", strings.Join(gitSchemes, ", "), u.Scheme)
@@ -52,16 +52,6 @@ func parseRepository(u *url.URL) (repository, error) {
 		return r, errors.New("sshkey must be a private key in Base64")
 	}
 	return r, nil
-}
-
-// without keeps the other parameters as they were written, since a signature may cover them.
-func without(u *url.URL, parameters ...string) *url.URL {
-	bare := *u
-	bare.RawQuery = strings.Join(slices.DeleteFunc(strings.Split(u.RawQuery, "&"), func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		return slices.Contains(parameters, name)
-	}), "&")
-	return &bare
 }
 
 // clone makes dir a checkout.

@@ -28,7 +28,7 @@ func (in *Installer) download(u *url.URL, p packing, dir string) error {
 	if err != nil {
 		return err
 	}
-	err = in.Client.Download(in.ctx, withLogin(without(u, "archive", "checksum")), "", file, remote.Display(u))
+	err = in.Client.Download(in.ctx, withLogin(withoutParameters(u, "archive", "checksum")), "", file, remote.Display(u))
 	if err = errors.Join(err, file.Close()); err != nil {
 		return err
 	}
@@ -37,7 +37,7 @@ func (in *Installer) download(u *url.URL, p packing, dir string) error {
 
 // askPage asks a URL that is not an archive's where its module is.
 func (in *Installer) askPage(page *url.URL) (source, error) {
-	u := without(page, "archive", "terraform-get")
+	u := withoutParameters(page, "archive", "terraform-get")
 	u.RawQuery = strings.TrimPrefix(u.RawQuery+"&terraform-get=1", "&")
 	response, err := in.Client.Get(in.ctx, withLogin(u), "")
 	if err != nil {

@@ -138,9 +138,5 @@ func (l *Locator) accept(found record, s source) (dir string) {
 
 // failure is the only way that this package's text reaches a diagnostic.
 func failure(r config.ModuleRequest, summary, detail string, args ...any) hcl.Diagnostics {
-	at := &r.Range
-	if r.Range.Filename == "" {
-		at = nil
-	}
-	return diag.Error(at, summary, "%s", diag.HideCredentials(fmt.Sprintf(detail, args...)))
+	return diag.Error(diag.At(r.Range), summary, "%s", diag.HideCredentials(fmt.Sprintf(detail, args...)))
 }

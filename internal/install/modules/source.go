@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	tfaddr "github.com/hashicorp/terraform-registry-address"
-)
 
-const defaultRegistry = "registry.opentofu.org"
+	"github.com/plinth-iac/plinth/config/addr"
+)
 
 type kind int
 
@@ -76,7 +76,7 @@ func parseSource(text string) (source, error) {
 		return parsePackage(text)
 	}
 	if strings.Count(address, "/") == 2 {
-		module.Package.Host = defaultRegistry
+		module.Package.Host = addr.DefaultHost
 	}
 	return source{kind: fromRegistry, address: module.Package.String(), registry: module.Package}.below(subdir)
 }
@@ -216,4 +216,14 @@ func parseLocation(text string, asked *url.URL) (source, error) {
 func isRelative(text string) bool {
 	text = strings.ReplaceAll(text, `\`, "/")
 	return strings.HasPrefix(text, "./") || strings.HasPrefix(text, "../")
+}
+
+// withoutParameters keeps the others as they were written, since a signature may cover them.
+func withoutParameters(u *url.URL, parameters ...string) *url.URL {
+	bare := *u
+	bare.RawQuery = strings.Join(slices.DeleteFunc(strings.Split(u.RawQuery, "&"), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return slices.Contains(parameters, name)
+	}), "&")
+	return &bare
 }

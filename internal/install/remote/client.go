@@ -34,8 +34,6 @@ type Client struct {
 	Services map[string]map[string]string
 	// Retries is how often a failure that may pass is tried again.
 	Retries int
-	// FirstWait precedes the first retry, and doubles for each further one.
-	FirstWait time.Duration
 	// Stall is how long a server may send nothing.
 	Stall time.Duration
 
@@ -44,6 +42,8 @@ type Client struct {
 	http          func() *retryablehttp.Client
 	downloadLimit int64
 	progressEvery time.Duration
+	// firstWait precedes the first retry, and doubles for each further one.
+	firstWait time.Duration
 
 	mu          sync.Mutex
 	discoveries map[string]func() (services, error)
@@ -55,7 +55,7 @@ type Client struct {
 func New(tokens func(host string) string, report func(text string)) *Client {
 	var reporting sync.Mutex
 	c := &Client{
-		Retries: 3, FirstWait: 500 * time.Millisecond, Stall: 30 * time.Second,
+		Retries: 3, firstWait: 500 * time.Millisecond, Stall: 30 * time.Second,
 		tokens: tokens, downloadLimit: maxDownload, progressEvery: 5 * time.Second,
 		discoveries: map[string]func() (services, error){}, delegates: map[delegation]bool{},
 		report: func(text string) {
@@ -103,7 +103,7 @@ func (c *Client) newHTTP() *retryablehttp.Client {
 
 // wait honours Retry-After, within reason.
 func (c *Client) wait(attempt int, response *http.Response) time.Duration {
-	return min(longestWait, retryablehttp.DefaultBackoff(c.FirstWait, longestWait, attempt, response))
+	return min(longestWait, retryablehttp.DefaultBackoff(c.firstWait, longestWait, attempt, response))
 }
 
 // roots adds SSL_CERT_FILE, which Go by itself ignores on macOS and Windows. Nil means the system's.
@@ -138,22 +138,22 @@ func checkRedirect(next *http.Request, before []*http.Request) error {
 	return nil
 }
 
-// StatusError is an answer other than 2xx.
-type StatusError struct {
-	Code    int
+// statusError is an answer other than 2xx.
+type statusError struct {
+	code    int
 	message string
 }
 
-func (e *StatusError) Error() string { return e.message }
+func (e *statusError) Error() string { return e.message }
 
 // IsNotFound reports whether err is an answer of 404.
 func IsNotFound(err error) bool {
-	status, ok := errors.AsType[*StatusError](err)
-	return ok && status.Code == http.StatusNotFound
+	status, ok := errors.AsType[*statusError](err)
+	return ok && status.code == http.StatusNotFound
 }
 
 // Get returns a 2xx response, whose body the caller closes; any other status is
-// a *StatusError. The token of tokenHost, which may be "", is sent only over
+// an error. The token of tokenHost, which may be "", is sent only over
 // HTTPS, and only if u is on that host or on one that Discover found serving it.
 func (c *Client) Get(ctx context.Context, u *url.URL, tokenHost string) (*http.Response, error) {
 	if u.Scheme != "https" && u.Scheme != "http" || u.Host == "" {
@@ -198,7 +198,7 @@ func (c *Client) send(ctx context.Context, u *url.URL, tokenHost string) (*http.
 			message += "; check the token for " + tokenHost
 		}
 	}
-	return nil, &StatusError{code, message}
+	return nil, &statusError{code, message}
 }
 
 func failure(u *url.URL, err error) error {

@@ -26,7 +26,7 @@ func serve(t *testing.T) *testregistry.Server {
 
 func impatient(report func(string)) *Client {
 	c := New(func(host string) string { return "SECRET of " + host }, report)
-	c.FirstWait = time.Millisecond
+	c.firstWait = time.Millisecond
 	return c
 }
 
