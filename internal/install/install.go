@@ -160,8 +160,11 @@ func sortedProviders[V any](m map[addr.Provider]V) []addr.Provider {
 	})
 }
 
-// sentence turns an error into a diagnostic's detail.
+// sentence turns an error into a diagnostic's detail. A URL or a path at its start keeps its case.
 func sentence(err error) string {
 	text := err.Error()
-	return strings.ToUpper(text[:1]) + text[1:] + "."
+	if first, _, _ := strings.Cut(text, " "); first != "" && strings.Trim(first, "abcdefghijklmnopqrstuvwxyz:") == "" {
+		text = strings.ToUpper(text[:1]) + text[1:]
+	}
+	return text + "."
 }

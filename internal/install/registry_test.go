@@ -117,6 +117,7 @@ func TestTamperingIsRefused(t *testing.T) {
 		{"SHA256SUMS", replacing(`^`, zeros+"  extra.zip\n"), "not validly signed"},
 		{".sig", replacing(`(?s).*`, ""), "not validly signed"},
 		{".sig", testregistry.Status(http.StatusNotFound), "404"},
+		{".zip", testregistry.Status(http.StatusNotFound), "https://127.0.0.1"},
 		{"/versions", replacing(`^`, "<html>"), "JSON"},
 		{"/versions", testregistry.Status(http.StatusNotFound), "Check the provider's source"},
 	} {
