@@ -1,14 +1,11 @@
 package modules
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"net/url"
 	"os"
-	"path/filepath"
-	"runtime"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -68,46 +65,4 @@ func metaLocation(page io.Reader) string {
 		}
 	}
 	return ""
-}
-
-// withLogin adds the host's entry in .netrc to an HTTPS URL that has no user.
-func withLogin(u *url.URL) *url.URL {
-	if u.User != nil || u.Scheme != "https" {
-		return u
-	}
-	name := ".netrc"
-	if runtime.GOOS == "windows" {
-		name = "_netrc"
-	}
-	home, _ := os.UserHomeDir()                                                   // then there is no file
-	text, _ := os.ReadFile(cmp.Or(os.Getenv("NETRC"), filepath.Join(home, name))) // usually absent
-	logins := parseNetrc(string(text))
-	known := *u
-	known.User = cmp.Or(logins[u.Host], logins[u.Hostname()])
-	return &known
-}
-
-// parseNetrc leaves out the default entry, which would go to whatever host a module names.
-func parseNetrc(text string) map[string]*url.Userinfo {
-	var words []string
-	inMacro := false
-	for line := range strings.Lines(text) {
-		fields := strings.Fields(line)
-		inMacro = len(fields) > 0 && (inMacro || fields[0] == "macdef")
-		if len(fields) > 0 && !inMacro && !strings.HasPrefix(fields[0], "#") {
-			words = append(words, fields...)
-		}
-	}
-	logins := map[string]*url.Userinfo{}
-	entry := map[string]string{}
-	for ; len(words) >= 2 && words[0] != "default"; words = words[2:] {
-		if words[0] == "machine" {
-			clear(entry)
-		}
-		entry[words[0]] = words[1]
-		if machine := entry["machine"]; entry["login"] != "" && entry["password"] != "" && logins[machine] == nil {
-			logins[machine] = url.UserPassword(entry["login"], entry["password"])
-		}
-	}
-	return logins
 }
