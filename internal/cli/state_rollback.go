@@ -8,6 +8,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/share"
 	"github.com/plinth-iac/plinth/state"
 )
 
@@ -72,10 +73,7 @@ func (a *app) rollBack(f editFlags, point string) error {
 
 // rollbackWarnings names the managed objects of which state would lose track, and those that may be gone.
 func rollbackWarnings(present *state.Snapshot, batch state.Batch) (diags hcl.Diagnostics) {
-	records := make(map[addr.Object]*state.Object, len(present.Objects))
-	for _, o := range present.Objects {
-		records[o.Addr] = o
-	}
+	records := share.ByAddress(present.Objects)
 	var revived, swapped []addr.Object
 	for _, o := range batch.Put {
 		if now := records[o.Addr]; now == nil {

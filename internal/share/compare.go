@@ -68,7 +68,8 @@ func (s State) compare(head state.Head, f fetched, read func() (*state.Snapshot,
 	return found, nil
 }
 
-func byAddress(objects []*state.Object) map[addr.Object]*state.Object {
+// ByAddress indexes a snapshot's objects.
+func ByAddress(objects []*state.Object) map[addr.Object]*state.Object {
 	index := make(map[addr.Object]*state.Object, len(objects))
 	for _, o := range objects {
 		index[o.Addr] = o

@@ -42,7 +42,7 @@ func (e *ConflictError) Error() string {
 
 func (s State) conflict(ours, theirs *state.Snapshot, why string) *ConflictError {
 	e := &ConflictError{Path: s.Path, Place: s.Slot.Place(), Why: why}
-	change, held := ours.Becoming(theirs), byAddress(ours.Objects)
+	change, held := ours.Becoming(theirs), ByAddress(ours.Objects)
 	e.OnlyLocal = change.Delete
 	for _, o := range change.Put {
 		if held[o.Addr] == nil {

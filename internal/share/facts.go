@@ -15,14 +15,14 @@ func WithFacts(theirs *tfstate.File, ours *state.Snapshot) *state.Snapshot {
 	if theirs.HasFacts || ours.IsEmpty() {
 		return &merged
 	}
-	known, lists := byAddress(ours.Objects), sameLists{}
+	known, lists := ByAddress(ours.Objects), sameLists{}
 	merged.Objects = slices.Clone(merged.Objects)
 	for i, o := range merged.Objects {
 		if old := known[o.Addr]; old != nil {
 			merged.Objects[i] = restored(*o, old, lists)
 		}
 	}
-	now := byAddress(merged.Objects)
+	now := ByAddress(merged.Objects)
 	merged.Intents = slices.DeleteFunc(slices.Clone(ours.Intents), func(intent *state.Intent) bool {
 		before, after := known[intent.Object.Addr], now[intent.Object.Addr]
 		if after == nil {
