@@ -36,7 +36,7 @@ linters:
         graph:
           files:
             - "!$test"
-            - &leaves "${base-path}/internal/{atomicfile,ctyfast,diag,marks,valuejson}/**"
+            - &leaves "${base-path}/internal/{atomicfile,ctyfast,diag,marks,textfile,valuejson}/**"
           deny:
             - { pkg: github.com/plinth-iac/plinth/graph, desc: &later a package may import only earlier layers }
         addr:

@@ -28,6 +28,8 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"plinth": mai
 //	capped MIB ARG...         run plinth, which must fail cleanly; on Linux, within that much memory
 //	providers [DIR...]        require the test providers fw and sdk, here and in each DIR
 //	edit FILE OLD NEW         replace the one occurrence of OLD
+//	resave CHANGES FILE...    change files' encoding or line ends, or spoil them; see the function
+//	grow MIB FILE             pad a file with zero bytes
 //	mode PERM FILE            check a file's permissions
 //	start [-tty|-closed] ARG...   start plinth; it prints to run.log, through a terminal with
 //	                          -tty, and with -closed its stdout is a pipe with no reader
@@ -53,6 +55,8 @@ func TestScript(t *testing.T) {
 		Cmds: scenario.Commands(map[string]scenario.Command{
 			"providers": scenario.Needs(0, requireProviders),
 			"mode":      scenario.Needs(2, checkMode),
+			"resave":    scenario.Needs(2, resave),
+			"grow":      scenario.Needs(2, grow),
 			"digest":    scenario.Needs(1, keepDigest),
 			"server":    scenario.Needs(2, server),
 			"blocks":    scenario.Needs(1, pasteBlocks),

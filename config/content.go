@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/plinth-iac/plinth/config/internal/syntax"
+	"github.com/plinth-iac/plinth/internal/textfile"
 )
 
 // escapeBlock holds arguments whose names would otherwise be taken for meta-arguments.
@@ -233,7 +233,7 @@ func (d *decoder) bare(expr hcl.Expression) hcl.Expression {
 	if !quoted {
 		return expr
 	}
-	parsed, diags := hclsyntax.ParseExpression([]byte(text), expr.Range().Filename, start)
+	parsed, diags := textfile.ParseExpression([]byte(text), expr.Range().Filename, start)
 	if diags.HasErrors() {
 		return expr
 	}

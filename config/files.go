@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"io/fs"
 	"os"
@@ -11,21 +10,21 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/hashicorp/hcl/v2/json"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/textfile"
 )
 
 // source is the disk or a snapshot.
 type source interface {
 	// list gives the sorted names of the files in dir.
 	list(dir string) ([]string, error)
+	// read gives a file's decoded text.
 	read(name string) ([]byte, error)
 }
 
-type disk struct{}
+type disk struct{ kind textfile.Kind }
 
 func (disk) list(dir string) ([]string, error) {
 	entries, err := os.ReadDir(dir)
@@ -38,8 +37,8 @@ func (disk) list(dir string) ([]string, error) {
 	return names, withoutPath(err)
 }
 
-func (disk) read(name string) ([]byte, error) {
-	src, err := os.ReadFile(name)
+func (d disk) read(name string) ([]byte, error) {
+	src, err := d.kind.Read(name)
 	return src, withoutPath(err)
 }
 
@@ -51,26 +50,18 @@ func withoutPath(err error) error {
 	return err
 }
 
-// parseFile is the one way in for configuration and variable files. The file is nil if it cannot be read.
+// parseFile is the one way in for configuration and variable files. The file is nil if it cannot be read as text.
 func parseFile(from source, name string) (*hcl.File, hcl.Diagnostics) {
 	src, err := from.read(name)
 	if err != nil {
 		return nil, diag.Error(nil, "Unreadable file", "The file %q cannot be read: %s.", name, err)
 	}
-	src = bytes.TrimPrefix(src, []byte("\uFEFF"))
-	if strings.HasSuffix(name, ".json") {
-		return withFirstErrors(json.Parse(src, name))
-	}
-	return withFirstErrors(hclsyntax.ParseConfig(src, name, hcl.InitialPos))
+	return textfile.Parse(src, name)
 }
 
 // ParseFile reads any file of HCL or, if its name ends in .json, JSON, as Load reads configuration.
-func ParseFile(name string) (*hcl.File, hcl.Diagnostics) { return parseFile(disk{}, name) }
-
-// withFirstErrors keeps a file that is not text from giving an error for every byte.
-func withFirstErrors(file *hcl.File, diags hcl.Diagnostics) (*hcl.File, hcl.Diagnostics) {
-	const most = 10
-	return file, diags[:min(len(diags), most)]
+func ParseFile(name string) (*hcl.File, hcl.Diagnostics) {
+	return parseFile(disk{textfile.Given}, name)
 }
 
 // directory is the parsed files of a module, shared by all its calls.

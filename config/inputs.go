@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/textfile"
 )
 
 // InputFlag is one -var-file (File) or -var option.
@@ -66,13 +66,16 @@ func ReadInputs(dir string, environ []string, flags []InputFlag) (Inputs, hcl.Di
 	if err != nil {
 		diags = diag.Error(nil, "Unreadable configuration directory", "The directory %q cannot be read: %s.", dir, err)
 	}
-	for _, flag := range append(automaticFiles(names), flags...) {
+	for _, name := range automaticFiles(names) {
+		diags = append(diags, inputs.readFile(textfile.Found, filepath.Join(dir, name))...)
+	}
+	for _, flag := range flags {
 		name, text, ok := strings.Cut(flag.Text, "=")
 		switch {
 		case flag.File && filepath.IsAbs(flag.Text):
-			diags = append(diags, inputs.readFile(flag.Text)...)
+			diags = append(diags, inputs.readFile(textfile.Given, flag.Text)...)
 		case flag.File:
-			diags = append(diags, inputs.readFile(filepath.Join(dir, flag.Text))...)
+			diags = append(diags, inputs.readFile(textfile.Given, filepath.Join(dir, flag.Text))...)
 		case ok && name != "":
 			inputs[name] = Input{origin: fromFlag, text: text}
 		default: // the text may be a secret that lost its name
@@ -82,21 +85,21 @@ func ReadInputs(dir string, environ []string, flags []InputFlag) (Inputs, hcl.Di
 	return inputs, diags
 }
 
-func automaticFiles(names []string) []InputFlag {
-	var usual, auto []InputFlag
+func automaticFiles(names []string) []string {
+	var usual, auto []string
 	for _, name := range names {
 		switch stem := strings.TrimSuffix(name, ".json"); {
 		case stem == "terraform.tfvars":
-			usual = append(usual, InputFlag{File: true, Text: name})
+			usual = append(usual, name)
 		case strings.HasSuffix(stem, ".auto.tfvars") && !strings.HasPrefix(name, ".#"): // an editor's lock
-			auto = append(auto, InputFlag{File: true, Text: name})
+			auto = append(auto, name)
 		}
 	}
 	return append(usual, auto...)
 }
 
-func (in Inputs) readFile(name string) hcl.Diagnostics {
-	parsed, diags := parseFile(disk{}, filepath.ToSlash(name))
+func (in Inputs) readFile(kind textfile.Kind, name string) hcl.Diagnostics {
+	parsed, diags := parseFile(disk{kind}, filepath.ToSlash(name))
 	file := &inputFile{parsed: parsed}
 	if !diags.HasErrors() {
 		file.attrs, diags = parsed.Body.JustAttributes()
@@ -228,7 +231,7 @@ func (in Input) parse(v *Variable) (cty.Value, hcl.Diagnostics) {
 	case v.takesText:
 		return cty.StringVal(in.text), nil
 	}
-	expr, diags := hclsyntax.ParseExpression([]byte(in.text), "<value of var."+v.Name+">", hcl.InitialPos)
+	expr, diags := textfile.ParseExpression([]byte(in.text), "<value of var."+v.Name+">", hcl.InitialPos)
 	if diags.HasErrors() {
 		return cty.NilVal, diags
 	}

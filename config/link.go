@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/config/internal/syntax"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/textfile"
 )
 
 // maxSuggestions keeps a module with thousands of bad references from costing their square.
@@ -38,7 +38,7 @@ func (p place) within(r Repetition) place {
 
 // ParseExpr reads an expression as if it stood in one of the module's locals.
 func (m *Module) ParseExpr(src, filename string) (*Expr, hcl.Diagnostics) {
-	parsed, diags := hclsyntax.ParseExpression([]byte(src), filename, hcl.InitialPos)
+	parsed, diags := textfile.ParseExpression([]byte(src), filename, hcl.InitialPos)
 	if diags.HasErrors() {
 		return nil, diags
 	}

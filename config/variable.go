@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/config/internal/syntax"
+	"github.com/plinth-iac/plinth/internal/textfile"
 )
 
 var variableSchema = schema("description type default sensitive ephemeral nullable deprecated", "validation")
@@ -57,8 +58,13 @@ func usesVariable(expr hcl.Expression, name string) bool {
 }
 
 func (d *decoder) variableType(expr hcl.Expression) (cty.Type, *typeexpr.Defaults) {
-	if _, _, quoted := syntax.Quoted(expr); quoted && !syntax.IsJSON(expr) {
+	text, start, quoted := syntax.Quoted(expr)
+	if quoted && !syntax.IsJSON(expr) {
 		d.fail(expr.Range(), "Invalid quoted type", "Write a type without quotes, such as string or list(string).")
+		return cty.DynamicPseudoType, nil
+	}
+	if fault := textfile.CheckExpression([]byte(text)); fault != nil { // typeexpr parses a JSON string itself
+		d.add(fault.Diagnostics([]byte(text), expr.Range().Filename, start))
 		return cty.DynamicPseudoType, nil
 	}
 	switch hcl.ExprAsKeyword(expr) {

@@ -6,13 +6,15 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/plinth-iac/plinth/internal/textfile"
 )
 
 // ParseTarget reads the address of a module, a resource or an instance of either.
 func ParseTarget(text string) (Target, error) {
 	t, err := parseText(text, (*cursor).target)
 	if err != nil {
-		return t, fmt.Errorf("%q is not a valid address: %w", text, err)
+		return t, fmt.Errorf("%.1000q is not a valid address: %w", text, err)
 	}
 	return t, nil
 }
@@ -47,9 +49,12 @@ func ParseModuleInstance(text string) (ModuleInstance, error) {
 type cursor struct{ rest hcl.Traversal }
 
 func parseText[T comparable](text string, read func(*cursor) (T, error)) (T, error) {
+	var zero T
+	if fault := textfile.CheckExpression([]byte(text)); fault != nil {
+		return zero, errors.New(fault.Cause())
+	}
 	traversal, diags := hclsyntax.ParseTraversalAbs([]byte(text), "", hcl.InitialPos)
 	if diags.HasErrors() {
-		var zero T
 		return zero, errors.New(`expected a form such as TYPE.NAME, TYPE.NAME[0] or module.NAME["key"].TYPE.NAME; ` +
 			"in a shell, put single quotes around it")
 	}

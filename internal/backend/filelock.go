@@ -10,6 +10,8 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+
+	"github.com/plinth-iac/plinth/internal/textfile"
 )
 
 var errFileLocked = errors.New("the file is locked")
@@ -43,7 +45,7 @@ func readKeepingLocks(path string) ([]byte, error) {
 	if f := lockedHere(path); f != nil {
 		return f.contents()
 	}
-	return os.ReadFile(path)
+	return textfile.FoundState.ReadBytes(path)
 }
 
 // lockFile creates the file if need be. It fails with errFileLocked rather than wait.

@@ -9,11 +9,11 @@ import (
 	"strconv"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/textfile"
 )
 
 // settingError is a fault in a backend's configuration, in whole sentences. It quotes no value.
@@ -204,7 +204,7 @@ func parseCollection(v cty.Value) cty.Value {
 	if v.Type() != cty.String {
 		return v
 	}
-	expr, diags := hclsyntax.ParseExpression([]byte(v.AsString()), "", hcl.InitialPos)
+	expr, diags := textfile.ParseExpression([]byte(v.AsString()), "", hcl.InitialPos)
 	if diags.HasErrors() {
 		return v
 	}

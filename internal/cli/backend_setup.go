@@ -13,6 +13,7 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/plinth-iac/plinth/internal/atomicfile"
+	"github.com/plinth-iac/plinth/internal/textfile"
 )
 
 const backendSetupFormat = 1
@@ -68,7 +69,7 @@ func otherSetupStamp() string {
 	if err != nil {
 		return ""
 	}
-	text, _ := os.ReadFile(otherSetupPath()) // readOtherSetup reports a failure
+	text, _ := textfile.Found.ReadBytes(otherSetupPath()) // readOtherSetup reports a failure
 	return fmt.Sprintf("%d %x", info.ModTime().UnixNano(), sha256.Sum256(text))
 }
 
@@ -85,7 +86,7 @@ func readOtherSetup() (backendSetup, error) {
 
 // readJSON quotes nothing of the file in its error.
 func readJSON[T any](path string, into *T) (found bool, err error) {
-	text, err := os.ReadFile(path)
+	text, err := textfile.Found.Read(path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(text) == 0 {
 		return false, nil
 	} else if err == nil && json.Unmarshal(text, into) != nil {

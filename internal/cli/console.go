@@ -104,7 +104,7 @@ func overlap(a, b *hcl.Range) bool { return a != nil && b != nil && a.Overlaps(*
 // converse answers expressions until the input ends. Piped input stops at its first error.
 func (p *project) converse(console *plan.Console) error {
 	interactive := term.IsTerminal(int(os.Stdin.Fd()))
-	read := p.pipedLines
+	read := p.pipedLines()
 	if interactive && isTerminal(p.ui.out) {
 		read = p.editedLines()
 	}

@@ -1,25 +1,37 @@
 package cli
 
 import (
+	"bufio"
 	"errors"
 	"io"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"golang.org/x/term"
+
+	"github.com/plinth-iac/plinth/internal/textfile"
 )
 
 // lineReader returns a line without its end, or io.EOF. The line may continue an expression.
 type lineReader func(continues bool) (string, error)
 
-func (a *app) pipedLines(bool) (string, error) {
-	line, err := a.ui.in.ReadString('\n')
-	if line != "" && errors.Is(err, io.EOF) {
-		err = nil
+func (a *app) pipedLines() lineReader {
+	// The first read may wait, and must do so where an interrupt can end it.
+	open := sync.OnceValues(func() (*bufio.Reader, error) { return textfile.DecodeStream(textfile.Given.Limit(a.ui.in)) })
+	return func(bool) (string, error) {
+		in, err := open()
+		if err != nil {
+			return "", err
+		}
+		line, err := in.ReadString('\n')
+		if line != "" && errors.Is(err, io.EOF) {
+			err = nil
+		}
+		return strings.TrimRight(line, "\r\n"), err
 	}
-	return strings.TrimRight(line, "\r\n"), err
 }
 
 // editedLines reads with editing and history. The terminal is raw only while a line is typed.
@@ -27,7 +39,7 @@ func (a *app) editedLines() lineReader {
 	fd := int(os.Stdin.Fd())
 	before, unusable := term.GetState(fd)
 	if unusable != nil {
-		return a.pipedLines
+		return a.pipedLines()
 	}
 	restore := func() { _ = term.Restore(fd, before) } // the terminal may have gone
 	a.cleanups.add(restore)
@@ -85,6 +97,9 @@ type partialExpression struct {
 // add reports whether the expression is whole, or past saving by further lines.
 func (e *partialExpression) add(line string) bool {
 	e.text = append(append(e.text, line...), '\n')
+	if textfile.CheckExpression(e.text[e.scanned:]) != nil {
+		return true
+	}
 	tokens, _ := hclsyntax.LexExpression(e.text[e.scanned:], "", hcl.InitialPos) // parsing reports them
 	brackets, templates := e.brackets, 0
 	for i, token := range tokens {
@@ -113,5 +128,5 @@ func (e *partialExpression) add(line string) bool {
 		e.text = append(e.text[:len(e.text)-2], ' ')
 	}
 	e.scanned, e.brackets = len(e.text), brackets
-	return brackets <= 0 && !continued
+	return brackets <= 0 && !continued || brackets > textfile.MaxDepth
 }

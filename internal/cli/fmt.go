@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/format"
 	"github.com/plinth-iac/plinth/internal/render"
+	"github.com/plinth-iac/plinth/internal/textfile"
 )
 
 const (
@@ -83,7 +85,7 @@ func (f *formatter) report(diags hcl.Diagnostics) { f.failed = f.ui.report(diags
 
 func (f *formatter) target(path string) error {
 	if path == "-" {
-		src, err := io.ReadAll(f.ui.in)
+		src, err := io.ReadAll(textfile.Given.Limit(f.ui.in))
 		if err != nil {
 			return err
 		}
@@ -140,14 +142,19 @@ func (f *formatter) directory(dir string) error {
 func isDataDir(path string) bool { return path == fromHere(dataDir()) }
 
 func (f *formatter) file(path string) error {
-	src, err := os.ReadFile(path)
+	src, err := textfile.Found.ReadBytes(path)
 	if err != nil {
 		return err
 	}
 	return f.source(path, src)
 }
 
-func (f *formatter) source(name string, src []byte) error {
+// source rewrites a file in its own encoding, and prints in UTF-8.
+func (f *formatter) source(name string, data []byte) error {
+	src, err := textfile.Decode(data)
+	if err != nil {
+		return fmt.Errorf("%s, %w", name, err)
+	}
 	formatted, diags := format.Source(src, name)
 	if diags.HasErrors() {
 		if name != standardInput && !strings.HasSuffix(name, ".tfvars") { // either may hold secrets
@@ -166,7 +173,7 @@ func (f *formatter) source(name string, src []byte) error {
 	f.differs = true
 	if f.write {
 		// Writing in place keeps the file's mode, owner and links.
-		if err := os.WriteFile(name, formatted, 0o600); err != nil {
+		if err := os.WriteFile(name, textfile.EncodeLike(data, formatted), 0o600); err != nil {
 			return err
 		}
 	}
@@ -176,6 +183,6 @@ func (f *formatter) source(name string, src []byte) error {
 	if !f.diff {
 		return nil
 	}
-	_, err := f.ui.out.WriteString(udiff.Unified("old/"+name, "new/"+name, string(src), string(formatted)))
+	_, err = f.ui.out.WriteString(udiff.Unified("old/"+name, "new/"+name, string(src), string(formatted)))
 	return err
 }

@@ -2,7 +2,8 @@ package cli
 
 import (
 	"fmt"
-	"os"
+	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/generate"
 	"github.com/plinth-iac/plinth/internal/importlist"
+	"github.com/plinth-iac/plinth/internal/textfile"
 	"github.com/plinth-iac/plinth/plan"
 )
 
@@ -24,11 +26,11 @@ func (a *app) importList(f importFlags) error {
 	if err := a.checkNewConfig(f.out); err != nil {
 		return err
 	}
-	data, err := os.ReadFile(f.from)
+	text, err := textfile.Given.Read(f.from)
 	if err != nil {
 		return a.ui.fail("Cannot read the import list", "%s.", err)
 	}
-	list, diags := importlist.Parse(f.from, data)
+	list, diags := importlist.Parse(f.from, text)
 	a.ui.quote(map[string]*hcl.File{f.from: list.File})
 	p, err := a.openProject(f.variableFlags)
 	if err != nil {
@@ -71,16 +73,31 @@ func (p *project) importable(rows []config.GivenImport) (fit []config.GivenImpor
 		case p.config.Resource(row.To.Block()) != nil:
 		case !row.To.Module.IsRoot():
 			diags = append(diags, diag.Error(&row.Range, "Import target is not declared",
-				"There is no resource block for %s. Configuration can be generated only in the root module.", row.To.Block())...)
+				"There is no resource block for %s. Configuration can be generated only in the root module.%s",
+				row.To.Block(), diag.Suggest(row.To.Block().String(), declaredBlocks(p.config)))...)
 			continue
 		case p.config.Root.Requirements[local] == nil && !addr.ImpliedProvider(local).IsBuiltin():
 			diags = append(diags, diag.Error(&row.Range, "Unknown provider",
-				"%s belongs to a provider %q, which this configuration does not use. Add it to required_providers and run `plinth init`.", row.To.Type, local)...)
+				"%s belongs to a provider %q, which this configuration does not use. Add it to required_providers and run `plinth init`.%s",
+				row.To.Type, local, diag.Suggest(local, maps.Keys(p.config.Root.Requirements)))...)
 			continue
 		}
 		fit = append(fit, row)
 	}
 	return fit, diags
+}
+
+// declaredBlocks gives the address of each resource block in the tree.
+func declaredBlocks(c *config.Config) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, m := range c.Modules() {
+			for _, r := range m.Resources {
+				if !yield(r.Addr.String()) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func importBlocks(rows []config.GivenImport) []byte {

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/textfile"
 	"github.com/plinth-iac/plinth/plan"
 )
 
@@ -78,11 +78,14 @@ func appendTarget(list *[]addr.Target) func(string) error {
 // appendTargetFiles reads an address from each line that is neither blank nor a comment.
 func appendTargetFiles(list *[]addr.Target, flag string, paths []string) error {
 	for _, path := range paths {
-		text, err := os.ReadFile(path)
+		text, err := textfile.Given.Read(path)
 		if err != nil {
 			return fmt.Errorf("cannot read %s: %w", flag, err)
 		}
-		for i, line := range strings.Split(strings.TrimPrefix(string(text), "\ufeff"), "\n") {
+		if fault := textfile.CheckLines(text); fault != nil {
+			return fmt.Errorf("%s %s, %w", flag, path, fault)
+		}
+		for i, line := range strings.Split(string(text), "\n") {
 			if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 				continue
 			}

@@ -4,11 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/plinth-iac/plinth/internal/share"
+	"github.com/plinth-iac/plinth/internal/textfile"
 	"github.com/plinth-iac/plinth/state"
 	"github.com/plinth-iac/plinth/state/tfstate"
 )
@@ -57,9 +57,9 @@ func (a *app) push(f editFlags, path string, force bool) error {
 }
 
 func (a *app) readStateText(s share.State, path string) (*tfstate.File, error) {
-	read := func() ([]byte, error) { return os.ReadFile(path) }
+	read := func() ([]byte, error) { return textfile.GivenState.ReadBytes(path) }
 	if path == "-" {
-		read = func() ([]byte, error) { return io.ReadAll(a.ui.in) }
+		read = func() ([]byte, error) { return io.ReadAll(textfile.GivenState.Limit(a.ui.in)) }
 	}
 	text, err := read()
 	if err != nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -61,8 +62,17 @@ func (p *project) planValues() (map[string]cty.Value, hcl.Diagnostics) {
 	for name, v := range p.config.Root.Variables {
 		if _, given := p.inputs[name]; !given && v.Default == cty.NilVal {
 			diags = append(diags, diag.Error(&v.Range, "No value for required variable",
-				"The variable %q has no default. Set it with -var, -var-file, a .tfvars file or TF_VAR_%s.", name, name)...)
+				"The variable %q has no default. Set it with -var, -var-file, a .tfvars file or TF_VAR_%s.%s", name, name, p.mistypedInput(name))...)
 		}
 	}
 	return values, diags
+}
+
+// mistypedInput points out a value given under a name close to the wanted one. A stray TF_VAR_ gets no other message.
+func (p *project) mistypedInput(wanted string) string {
+	undeclared := slices.DeleteFunc(slices.Collect(maps.Keys(p.inputs)), func(name string) bool { return p.config.Root.Variables[name] != nil })
+	if near := diag.Nearest(wanted, slices.Values(undeclared)); near != "" {
+		return fmt.Sprintf(" A value is given for %q. Did you mean %q?", near, wanted)
+	}
+	return ""
 }

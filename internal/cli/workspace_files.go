@@ -10,6 +10,7 @@ import (
 
 	"github.com/plinth-iac/plinth/internal/atomicfile"
 	"github.com/plinth-iac/plinth/internal/backend"
+	"github.com/plinth-iac/plinth/internal/textfile"
 )
 
 const (
@@ -38,7 +39,7 @@ func selectedWorkspace() (string, error) {
 	if name := os.Getenv(workspaceVariable); name != "" {
 		return name, nil
 	}
-	text, err := os.ReadFile(selectionFile())
+	text, err := textfile.Found.Read(selectionFile())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}

@@ -45,7 +45,7 @@ func (c *Collector) Add(diags hcl.Diagnostics) bool {
 	}
 	for _, d := range diags {
 		if id := identify(d); !c.seen[id] {
-			c.seen[id], c.all = true, append(c.all, d)
+			c.seen[id], c.all = true, append(c.all, suggestFunction(d))
 		}
 	}
 	c.failed = c.failed || diags.HasErrors()

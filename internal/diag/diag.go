@@ -4,6 +4,8 @@ package diag
 import (
 	"fmt"
 	"iter"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -51,6 +53,14 @@ func For(address fmt.Stringer, diags hcl.Diagnostics) hcl.Diagnostics {
 
 // Suggest returns ` Did you mean "name"?` for the nearest candidate, or "".
 func Suggest(given string, candidates iter.Seq[string]) string {
+	if name := Nearest(given, candidates); name != "" {
+		return fmt.Sprintf(" Did you mean %q?", name)
+	}
+	return ""
+}
+
+// Nearest returns the candidate for which given is most likely a slip, or "".
+func Nearest(given string, candidates iter.Seq[string]) string {
 	const tooFar = 3
 	best, distance := "", tooFar
 	for name := range candidates {
@@ -59,10 +69,22 @@ func Suggest(given string, candidates iter.Seq[string]) string {
 			best, distance = name, d
 		}
 	}
-	if best == "" {
-		return ""
+	return best
+}
+
+// suggestFunction adds what HCL leaves out: it suggests only functions of the innermost scope.
+func suggestFunction(d *hcl.Diagnostic) *hcl.Diagnostic {
+	call, ok := d.Expression.(*hclsyntax.FunctionCallExpr)
+	if _, unknown := hcl.DiagnosticExtra[hclsyntax.FunctionCallUnknownDiagExtra](d); !ok || !unknown || strings.HasSuffix(d.Detail, "?") {
+		return d
 	}
-	return fmt.Sprintf(" Did you mean %q?", best)
+	var names []string
+	for ctx := d.EvalContext; ctx != nil; ctx = ctx.Parent() {
+		names = slices.AppendSeq(names, maps.Keys(ctx.Functions))
+	}
+	own := *d
+	own.Detail += Suggest(call.Name, slices.Values(names))
+	return &own
 }
 
 // PathOf is the path that a traversal spells. Its root, if it has one, is the first attribute.

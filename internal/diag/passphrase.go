@@ -6,10 +6,11 @@ import (
 )
 
 // passphrase captures one of: a JSON string, the rest of an argument's line from its first
-// quote, and a heredoc's first line. It goes by text, as the file may not parse.
-var passphrase = regexp.MustCompile(`passphrase(?:"\s*:\s*"((?:[^"\\\n]|\\.)*)` +
-	`|(?:[ \t]*=[^"<\n]*|[ \t]+)"([^\r\n]*)` +
-	`|[ \t]*=[^"<\n]*<<.*\n([^\r\n]*))`)
+// quote, a heredoc's first line, and the rest of a line from a curly or single quote. It goes by text, as the file may not parse.
+var passphrase = regexp.MustCompile(`passphrase(?:"[\s\x{A0}]*:[\s\x{A0}]*"((?:[^"\\\n]|\\.)*)` +
+	`|(?:[ \t\x{A0}]*=[^"“”‘’'<\n]*|[ \t]+)"([^\r\n]*)` +
+	`|[ \t]*=[^"<\n]*<<.*\n([^\r\n]*)` +
+	`|["”]?[ \t\x{A0}]*[=:][^"“”‘’'<\n]*[“”‘’']([^\r\n]*))`)
 
 // MaskPassphrases hides the text given to passphrase arguments without moving anything, so that source ranges still fit.
 func MaskPassphrases(src []byte) []byte {

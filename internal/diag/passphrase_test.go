@@ -6,6 +6,9 @@ func TestMaskPassphrases(t *testing.T) {
 	for source, want := range map[string]string{
 		"passphrase = \"abc\"\nx = \"y\"":  "passphrase = \"***\"\nx = \"y\"",
 		`passphrase="abc`:                  `passphrase="***`,
+		`passphrase = “abc"`:               `passphrase = “***"`,
+		`“passphrase”: “abc`:               `“passphrase”: “***`,
+		"passphrase\u00a0= \"abc\"":        "passphrase\u00a0= \"***\"",
 		`passphrase "abc"`:                 `passphrase "***"`,
 		`passphrase = trimspace("abc")`:    `passphrase = trimspace("***"*`,
 		"passphrase = <<E\nabc\nE":         "passphrase = <<E\n***\nE",

@@ -6,10 +6,10 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/hashicorp/hcl/v2/json"
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/textfile"
 )
 
 const (
@@ -93,9 +93,9 @@ func declare(c *config.Config, environment string) (*declarations, hcl.Diagnosti
 
 func parseEnvironment(text string) (*hcl.File, hcl.Diagnostics) {
 	if strings.HasPrefix(strings.TrimSpace(text), "{") {
-		return json.Parse([]byte(text), Variable)
+		return textfile.ParseJSON([]byte(text), Variable)
 	}
-	return hclsyntax.ParseConfig([]byte(text), Variable, hcl.InitialPos)
+	return textfile.ParseConfig([]byte(text), Variable)
 }
 
 // content leaves out, and reports, blocks that repeat an earlier one's header.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/plinth-iac/plinth/internal/textfile"
 	"github.com/plinth-iac/plinth/state"
 )
 
@@ -99,7 +100,9 @@ func (m *Method) EncodeState(plain []byte, v state.Version) ([]byte, error) {
 // DecodeState reverses EncodeState. current is false if EncodeState would protect it differently.
 // Blank data, which is no state at all, passes.
 func (m *Method) DecodeState(data []byte) (plain []byte, current bool, err error) {
-	switch {
+	switch data, err = textfile.Decode(data); {
+	case err != nil:
+		return nil, false, err
 	case len(bytes.TrimSpace(data)) == 0:
 		return data, true, nil
 	case isEnvelope(data):

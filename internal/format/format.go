@@ -9,15 +9,17 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plinth-iac/plinth/internal/textfile"
 )
 
 // Source returns src formatted, or its syntax errors.
 func Source(src []byte, filename string) ([]byte, hcl.Diagnostics) {
-	file, diags := hclsyntax.ParseConfig(src, filename, hcl.InitialPos)
+	file, diags := textfile.ParseConfig(src, filename)
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	e := &editor{src: src}
+	e := &editor{src: file.Bytes}
 	e.body(file.Body.(*hclsyntax.Body), true, false)
 	return hclwrite.Format(e.result()), nil
 }

@@ -4,6 +4,7 @@ package importlist
 import (
 	"bytes"
 	"encoding/csv"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -11,12 +12,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/textfile"
 )
 
 var (
@@ -29,7 +29,7 @@ var (
 // List is the good rows of a file.
 type List struct {
 	Rows []config.GivenImport
-	// File holds the decoded text, to which the rows' and diagnostics' ranges point.
+	// File holds the text with \n for every line end, to which the rows' and diagnostics' ranges point.
 	File *hcl.File
 }
 
@@ -42,12 +42,15 @@ type row struct {
 // layout says which cells hold what.
 type layout struct{ address, id, width int }
 
-// Parse reads every row, and reports each bad one.
-func Parse(filename string, data []byte) (List, hcl.Diagnostics) {
-	text := decode(data)
+// Parse reads every row of decoded text, and reports each bad one.
+func Parse(filename string, text []byte) (List, hcl.Diagnostics) {
+	if bytes.HasPrefix(text, []byte("PK\x03\x04")) {
+		return List{}, diag.Error(nil, "Invalid import list", "%s is not text. If it is a workbook, save it as CSV.", filename)
+	}
+	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
 	list := List{File: &hcl.File{Bytes: text}}
-	if bytes.HasPrefix(data, []byte("PK\x03\x04")) || bytes.IndexByte(text, 0) >= 0 {
-		return list, diag.Error(nil, "Invalid import list", "%s is not text. If it is a workbook, save it as CSV.", filename)
+	if fault := textfile.CheckLines(text); fault != nil {
+		return list, fault.Diagnostics(text, filename, hcl.InitialPos)
 	}
 	rows, columns := findTable(split(filename, text))
 	var diags hcl.Diagnostics
@@ -67,21 +70,6 @@ func Parse(filename string, data []byte) (List, hcl.Diagnostics) {
 		diags = diag.Error(nil, "Invalid import list", "%s has no rows of an address and an id, such as: aws_vpc.main,vpc-0a1b2c3d", filename)
 	}
 	return list, diags
-}
-
-// decode gives UTF-8 with no byte order mark, and with lines that end in \n.
-func decode(data []byte) []byte {
-	encoding := unicode.UTF8BOM
-	switch {
-	case bytes.HasPrefix(data, []byte{0xFF, 0xFE}) || len(data) > 1 && data[1] == 0:
-		encoding = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case bytes.HasPrefix(data, []byte{0xFE, 0xFF}) || len(data) > 1 && data[0] == 0:
-		encoding = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	case !utf8.Valid(data):
-		encoding = charmap.Windows1252 // Excel's plain "CSV"
-	}
-	text, _ := encoding.NewDecoder().Bytes(data) // these decoders replace what they cannot read
-	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
 }
 
 // split uses the separator that gives the most rows with an address, or a header, in a cell of its own.
@@ -174,14 +162,18 @@ func (l layout) read(r row) (given config.GivenImport, problem string) {
 	switch {
 	case cell(l.address) == "":
 		return given, "The address is missing."
+	case !utf8.ValidString(cell(l.address)) || !utf8.ValidString(given.ID):
+		return given, `The row is not UTF-8, and may be Latin-1 or Windows-1252. Save the file as "CSV UTF-8".`
 	case strings.ContainsAny(cell(l.address), "“”‘’") && err != nil:
 		return given, `The address has curly quotes. Write its key in straight ones, as in TYPE.NAME["key"].`
 	case err != nil:
-		return given, strconv.Quote(cell(l.address)) + ` is not the address of a resource instance, such as TYPE.NAME or module.NAME.TYPE.NAME["key"].`
+		return given, fmt.Sprintf(`%.200q is not the address of a resource instance, such as TYPE.NAME or module.NAME.TYPE.NAME["key"].`, cell(l.address))
 	case to.Mode != addr.Managed:
 		return given, "Only a managed resource can be imported."
 	case given.ID == "":
 		return given, "The id is missing."
+	case strings.HasPrefix(given.ID, "“"):
+		return given, "The id is in curly quotes. Remove them, or write straight ones."
 	case len(r.cells) > l.width:
 		return given, "The row has more cells than expected. If the id holds the separator, put it in double quotes; other columns need a header."
 	case strings.Contains(given.ID, "\n"):

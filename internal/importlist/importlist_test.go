@@ -4,30 +4,19 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
 )
 
 const plain = "address,id\na_b.c,é-1\n\"module.m[0].a_b.d[\"\"k\"\"]\",\"3,1;9\"\n"
 
-func encoded(e encoding.Encoding) string {
-	out, _ := e.NewEncoder().String(plain) // the text suits every encoding used
-	return out
-}
-
 var spellings = map[string]string{
 	"plain":              plain,
-	"BOM":                "\uFEFF" + plain,
 	"CRLF":               strings.ReplaceAll(plain, "\n", "\r\n"),
 	"CR":                 strings.ReplaceAll(plain, "\n", "\r"),
 	"no final newline":   strings.TrimSpace(plain),
-	"UTF-16LE":           encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
-	"UTF-16BE":           encoded(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
-	"UTF-16, no BOM":     encoded(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)),
-	"Windows-1252":       encoded(charmap.Windows1252),
+	"Latin-1 title":      "Import\xe9s\n=======\n" + plain,
 	"semicolons":         "sep=;\nAddress;ID\na_b.c;é-1\nmodule.m[0].a_b.d[\"k\"];\"3,1;9\"\n",
 	"tabs":               "ADDRESS\tId\na_b.c\té-1\nmodule.m[0].a_b.d[\"k\"]\t3,1;9\n",
 	"no header":          strings.TrimPrefix(plain, "address,id\n"),
@@ -55,11 +44,12 @@ func TestSpellingsReadAlike(t *testing.T) {
 
 func TestEveryBadRowIsReportedByLine(t *testing.T) {
 	list, diags := Parse("ids.csv", []byte(strings.Join([]string{
-		"typo,first", "a_b.good,1", "", "a_b.c", ",2", "data.a_b.c,3", "a_b.good,4", "a_b.d,3,1,9", "a_b.e,1.23457E+11", "a_b.f[“k”],5", "a_b.g,\"open", "a_b.h,6",
+		"typo,first", "a_b.good,1", "", "a_b.c", ",2", "data.a_b.c,3", "a_b.good,4", "a_b.d,3,1,9", "a_b.e,1.23457E+11", "a_b.f[“k”],5", "a_b.i,“7”", "a_b.j,\xe9", "a_b.g,\"open", "a_b.h,6",
 	}, "\n")))
 	want := []string{
 		`1: "typo" is not`, "4: The id is missing", "5: The address is missing", "6: Only a managed", "7: a_b.good is already on line 2",
-		"8: The row has more cells", "9: A spreadsheet has rounded", "10: The address has curly", "11: The id runs over",
+		"8: The row has more cells", "9: A spreadsheet has rounded", "10: The address has curly", "11: The id is in curly",
+		"12: The row is not UTF-8", "13: The id runs over",
 	}
 	if len(diags) != len(want) || len(list.Rows) != 1 {
 		t.Fatalf("%d good rows, and %d diagnostics: %v", len(list.Rows), len(diags), diags)
@@ -71,8 +61,16 @@ func TestEveryBadRowIsReportedByLine(t *testing.T) {
 	}
 }
 
+var unusable = map[string]string{
+	"":                          "has no rows",
+	"address,id\n":              "has no rows",
+	"PK\x03\x04xl":              "save it as CSV",
+	"a\x00_\x00b\x00":           "ids.csv:1: there is a zero byte",
+	"\n<<<<<<< HEAD\na_b.c,1\n": "ids.csv:2,1-2: Unresolved merge conflict",
+}
+
 func TestFilesWithoutRowsAreRefused(t *testing.T) {
-	for text, want := range map[string]string{"": "has no rows", "address,id\n": "has no rows", "PK\x03\x04xl": "save it as CSV"} {
+	for text, want := range unusable {
 		if _, diags := Parse("ids.csv", []byte(text)); !diags.HasErrors() || !strings.Contains(diags.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, diags, want)
 		}
@@ -83,13 +81,16 @@ func FuzzParse(f *testing.F) {
 	for _, text := range spellings {
 		f.Add([]byte(text))
 	}
+	for text := range unusable {
+		f.Add([]byte(text))
+	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		list, diags := Parse("ids.csv", data)
 		if len(list.Rows) == 0 && !diags.HasErrors() {
 			t.Error("neither rows nor an error")
 		}
 		for _, row := range list.Rows {
-			if row.ID == "" || !row.Range.CanSliceBytes(list.File.Bytes) {
+			if row.ID == "" || !utf8.ValidString(row.ID) || !row.Range.CanSliceBytes(list.File.Bytes) {
 				t.Errorf("bad row %+v", row)
 			}
 		}

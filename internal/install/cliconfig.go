@@ -17,6 +17,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/textfile"
 )
 
 // CLIConfig is the part of a user's CLI configuration that concerns installation.
@@ -53,7 +54,7 @@ func LoadCLIConfig(getenv func(string) string) (*CLIConfig, hcl.Diagnostics) {
 	}
 	var diags hcl.Diagnostics
 	for _, path := range env.chosenFiles() {
-		source, err := os.ReadFile(path)
+		source, err := textfile.Given.Read(path)
 		if errors.Is(err, fs.ErrNotExist) {
 			diags = append(diags, diag.Warning(nil, "CLI configuration not found", "There is no file %s, so the defaults apply.", path)...)
 			continue
@@ -91,7 +92,7 @@ func (env environment) chosenFiles() []string {
 	}
 	entries, _ := os.ReadDir(env.extraConfigDir()) // most users have none
 	for _, entry := range entries {
-		if name := entry.Name(); strings.HasSuffix(name, ".tfrc") || strings.HasSuffix(name, ".tfrc.json") {
+		if name := entry.Name(); strings.HasSuffix(strings.TrimSuffix(name, ".json"), ".tfrc") && !strings.HasPrefix(name, ".#") { // an editor's lock
 			paths = append(paths, filepath.Join(env.extraConfigDir(), name))
 		}
 	}
@@ -127,6 +128,13 @@ func (c *CLIConfig) parse(source []byte) error {
 }
 
 func parseHCL1(source []byte) (file *ast.File, err error) {
+	fault := textfile.CheckNative(source)
+	if bytes.HasPrefix(bytes.TrimSpace(source), []byte("{")) {
+		fault = textfile.CheckJSON(source, textfile.MaxDepth)
+	}
+	if fault.PastLimit() {
+		return nil, fault
+	}
 	// The parser's own messages quote the text, which may be a token.
 	invalid := errors.New("the syntax is not valid HCL")
 	defer func() {
@@ -134,7 +142,10 @@ func parseHCL1(source []byte) (file *ast.File, err error) {
 			file, err = nil, invalid
 		}
 	}()
-	file, err = hcl1.ParseBytes(bytes.TrimPrefix(source, []byte("\uFEFF")))
+	file, err = hcl1.ParseBytes(source)
+	if err != nil && fault != nil { // HCL 1 is laxer, so a fault only explains a failure
+		return nil, fault
+	}
 	if at, ok := errors.AsType[*parser.PosError](err); ok {
 		return nil, fmt.Errorf("line %d: %w", at.Pos.Line, invalid)
 	}

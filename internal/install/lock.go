@@ -15,12 +15,12 @@ import (
 	"github.com/hashicorp/go-version"
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/gohcl"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/textfile"
 )
 
 const (
@@ -104,7 +104,7 @@ type lockBlock struct {
 // readLock reads a missing file as an empty one.
 func readLock(path string) (*lockFile, hcl.Diagnostics) {
 	lock := &lockFile{lockHeader, map[addr.Provider]lockEntry{}}
-	source, err := os.ReadFile(path)
+	source, err := textfile.Found.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return lock, nil
 	}
@@ -114,7 +114,7 @@ func readLock(path string) (*lockFile, hcl.Diagnostics) {
 	if header := leadingComments.Find(source); header != nil {
 		lock.header = string(bytes.ReplaceAll(header, []byte("\r\n"), []byte("\n")))
 	}
-	file, diags := hclsyntax.ParseConfig(source, path, hcl.InitialPos)
+	file, diags := textfile.ParseConfig(source, path)
 	if diags.HasErrors() {
 		return nil, diags
 	}

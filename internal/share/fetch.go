@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/plinth-iac/plinth/internal/textfile"
 	"github.com/plinth-iac/plinth/state"
 	"github.com/plinth-iac/plinth/state/tfstate"
 )
@@ -82,7 +83,10 @@ func digestOf(text []byte) string {
 }
 
 // isTorn tells a write that was cut short from a file that is whole, but not for this plinth or this key.
-func isTorn(stored []byte) bool { return !json.Valid(stored) }
+func isTorn(stored []byte) bool {
+	text, err := textfile.Decode(stored)
+	return err != nil || !json.Valid(text)
+}
 
 // isOwnTornWrite reports whether f is what a crash left of the copy that this store was sending.
 func (s State) isOwnTornWrite(f fetched, sending state.Copy) bool {

@@ -10,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
+	"github.com/plinth-iac/plinth/internal/textfile"
 	"github.com/plinth-iac/plinth/providers"
 )
 
@@ -64,7 +65,7 @@ func encodeTfvars(v cty.Value) (cty.Value, error) {
 }
 
 func decodeTfvars(content cty.Value) (cty.Value, error) {
-	parsed, diags := hclsyntax.ParseConfig([]byte(content.AsString()), "", hcl.InitialPos)
+	parsed, diags := textfile.ParseConfig([]byte(content.AsString()), "")
 	if diags.HasErrors() {
 		return cty.NilVal, tfvarsError(diags[0])
 	}

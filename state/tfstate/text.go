@@ -2,44 +2,39 @@ package tfstate
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
+	"fmt"
 	"regexp"
-	"slices"
-	"unicode/utf16"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/plinth-iac/plinth/internal/textfile"
 	"github.com/plinth-iac/plinth/internal/valuejson"
 )
 
-// utf8Text undoes what Windows editors and PowerShell's > do to a file.
-func utf8Text(data []byte) (text []byte, err error) {
-	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
-		text, err = fromUTF16(data[2:], binary.LittleEndian)
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-		text, err = fromUTF16(data[2:], binary.BigEndian)
-	default:
-		text = bytes.TrimPrefix(data, []byte("\ufeff"))
-	}
+// maxDepth is the JSON parser's own limit.
+const maxDepth = 10_000
+
+func utf8Text(data []byte) ([]byte, error) {
+	text, err := textfile.Decode(data)
 	if err == nil && len(bytes.TrimSpace(text)) == 0 {
 		return nil, ErrBlank
 	}
 	return text, err
 }
 
-func fromUTF16(data []byte, order binary.ByteOrder) ([]byte, error) {
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = order.Uint16(data[2*i:])
+// syntaxError names the line, and the cause if it is a common one.
+func syntaxError(text []byte, syntax *jsontext.SyntacticError) error {
+	at := min(syntax.ByteOffset, int64(len(text)-1))
+	line := bytes.Count(text[:at], []byte("\n")) + 1
+	if errors.Is(syntax, jsontext.ErrDuplicateName) {
+		return fmt.Errorf("it repeats a field on line %d, at byte %d", line, at+1)
 	}
-	runes := utf16.Decode(units)
-	if len(data)%2 != 0 || !slices.Equal(utf16.Encode(runes), units) {
-		return nil, errors.New("it is not valid UTF-16")
+	if fault := textfile.CheckJSON(text, maxDepth); fault != nil {
+		return fmt.Errorf("it is not valid JSON on %w", fault)
 	}
-	return []byte(string(runes)), nil
+	return fmt.Errorf("it is not valid JSON on line %d, at byte %d", line, at+1)
 }
 
 var (

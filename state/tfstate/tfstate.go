@@ -66,10 +66,7 @@ func refusal(text []byte, cause error) error {
 		} `json:"plinth"`
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](json.Unmarshal(text, &head)); ok {
-		if errors.Is(syntax, jsontext.ErrDuplicateName) {
-			return fmt.Errorf("it repeats a field at byte %d", syntax.ByteOffset+1)
-		}
-		return fmt.Errorf("it is not valid JSON at byte %d", min(syntax.ByteOffset+1, int64(len(text))))
+		return syntaxError(text, syntax)
 	}
 	misfit, located := errors.AsType[*json.SemanticError](cause)
 	switch {

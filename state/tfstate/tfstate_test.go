@@ -19,7 +19,7 @@ func TestSummarize(t *testing.T) {
 func TestSummarizeRefusesWithoutQuoting(t *testing.T) {
 	for text, want := range map[string]string{
 		" \n":                                    "empty",
-		`{"version": 4, "x": hunter2}`:           "not valid JSON at byte 21",
+		`{"version": 4, "x": hunter2}`:           "not valid JSON on line 1, at byte 21",
 		`{"version": 4`:                          "not valid JSON",
 		`{"version": 3, "outputs": []}`:          "version is 3",
 		`{"encrypted_data": "hunter2"}`:          "encrypted",

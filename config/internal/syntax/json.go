@@ -7,6 +7,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plinth-iac/plinth/internal/textfile"
 )
 
 const commentKey = "//"
@@ -128,7 +130,7 @@ func (s *scanner) template(expr hcl.Expression) {
 	if !ok || !strings.Contains(text, "{") {
 		return
 	}
-	template, diags := hclsyntax.ParseTemplate([]byte(text), expr.Range().Filename, start)
+	template, diags := textfile.ParseTemplate([]byte(text), expr.Range().Filename, start)
 	if diags.HasErrors() {
 		if !s.doubtful {
 			s.diags = append(s.diags, diags...)

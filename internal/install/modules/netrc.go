@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/plinth-iac/plinth/internal/localuser"
+	"github.com/plinth-iac/plinth/internal/textfile"
 )
 
 // withLogin adds the host's entry in .netrc to an HTTPS URL that has no user.
@@ -19,7 +20,7 @@ func withLogin(u *url.URL) *url.URL {
 	if runtime.GOOS == "windows" {
 		path = "~/_netrc"
 	}
-	text, _ := os.ReadFile(cmp.Or(os.Getenv("NETRC"), localuser.ExpandHome(path))) // usually absent
+	text, _ := textfile.Given.Read(cmp.Or(os.Getenv("NETRC"), localuser.ExpandHome(path))) // usually absent
 	logins := parseNetrc(string(text))
 	known := *u
 	known.User = cmp.Or(logins[u.Host], logins[u.Hostname()])
