@@ -24,6 +24,7 @@ var (
 	brokenUTF16 = cause{wrongEncoding, "this is not valid UTF-16, though it begins as such; save it as UTF-8"}
 	curlyQuote  = cause{"Curly quotes", `curly quotes cannot enclose a string; write straight ones (")`}
 	conflict    = cause{"Unresolved merge conflict", "this is a merge-conflict marker; keep one side of the conflict, and remove the markers"}
+	bareReturns = cause{"Wrong line ends", "the lines end in a carriage return alone; save the file with LF or CRLF"}
 	longChain   = cause{pastLimit, fmt.Sprintf("an expression may chain at most %d operators, attributes and indexes", maxChain)}
 	// malformed is any other syntax error, which a parser describes better.
 	malformed = cause{"Invalid syntax", "the syntax is not valid"}

@@ -22,6 +22,9 @@ func Parse(text []byte, name string) (*hcl.File, hcl.Diagnostics) {
 // ParseConfig is Parse for the native syntax, whatever the name.
 func ParseConfig(text []byte, name string) (*hcl.File, hcl.Diagnostics) {
 	s := scan(text, body)
+	if at := bytes.IndexByte(text, '\r'); lineLength(text) == len(text) && at >= 0 && at < len(text)-1 {
+		s.fault = newFault(text, at, bareReturns) // after a first comment, HCL would see an empty file
+	}
 	if s.fault == nil && s.top().region == heredoc && !bytes.HasSuffix(text, []byte("\n")) {
 		text = slices.Concat(text, []byte("\n")) // HCL does not see the closing marker without it
 	}

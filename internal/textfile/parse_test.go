@@ -18,17 +18,18 @@ import (
 
 // accepted maps a file to the value of its argument a.
 var accepted = map[string]string{
-	"a = \"“é”\u00a0\" # “x”\u00a0\xe9\n": "“é”\u00a0",
-	"/*\n<<<<<<< HEAD\n*/ a = \"x\"":      "x",
-	"a = <<E\n<<<<<<< a\n=======\nE\n":    "<<<<<<< a\n=======\n",
-	"a = <<-E\r\n  x\r\n  E\r\n":          "x\r\n",
-	"a = <<E\nx\nE":                       "x\n",
-	"a = <<E\nE\n":                        "",
-	"a = <<E\n${<<F\n)\nF\n}E\nE\n":       ")\nE\n",
-	`a = "$${(} %%{[ \"\\"`:               `${(} %{[ "\`,
-	`a = "%{~ if true ~} x%{endif}"`:      "x",
-	"é·b = 1\na = \"x\"":                  "x",
-	`{"a": "“[\"\\"}`:                     `“["\`,
+	"b { c = {\nd = e } }\nb {\nc {}\n/**/ }\na = \"x\"": "x",
+	"a = \"“é”\u00a0\" # “x”\u00a0\xe9\n":                "“é”\u00a0",
+	"/*\n<<<<<<< HEAD\n*/ a = \"x\"":                     "x",
+	"a = <<E\n<<<<<<< a\n=======\nE\n":                   "<<<<<<< a\n=======\n",
+	"a = <<-E\r\n  x\r\n  E\r\n":                         "x\r\n",
+	"a = <<E\nx\nE":                                      "x\n",
+	"a = <<E\nE\n":                                       "",
+	"a = <<E\n${<<F\n)\nF\n}E\nE\n":                      ")\nE\n",
+	`a = "$${(} %%{[ \"\\"`:                              `${(} %{[ "\`,
+	`a = "%{~ if true ~} x%{endif}"`:                     "x",
+	"é·b = 1\na = \"x\"":                                 "x",
+	`{"a": "“[\"\\"}`:                                    `“["\`,
 }
 
 func nameFor(text string) string {
@@ -45,7 +46,7 @@ func TestAccepted(t *testing.T) {
 			t.Errorf("%q: %v", text, diags)
 			continue
 		}
-		attributes, _ := file.Body.JustAttributes()
+		attributes, _ := file.Body.JustAttributes() // it also objects to blocks
 		if got, _ := attributes["a"].Expr.Value(nil); !got.RawEquals(cty.StringVal(want)) {
 			t.Errorf("%q gave %#v, want %q", text, got, want)
 		}
@@ -84,6 +85,12 @@ func TestCauseAndLineAreNamed(t *testing.T) {
 		if len(diags) != 1 || !strings.Contains(diags.Error(), want) || !strings.Contains(diags.Error(), name+":2") || strings.Contains(diags.Error(), "secr") {
 			t.Errorf("%q: got %v, want %q on line 2", text, diags, want)
 		}
+	}
+}
+
+func TestBareReturnsDoNotHideAFile(t *testing.T) {
+	if _, diags := Parse([]byte("# note\ra = 1\r"), "f"); !strings.Contains(diags.Error(), "carriage return alone") {
+		t.Errorf("got %v", diags)
 	}
 }
 
@@ -152,6 +159,7 @@ func TestRefusalTakesLittleMemory(t *testing.T) {
 		{before: "a = \"${)}${", opening: "("},
 		{before: `{"a":`, opening: "["},
 		{opening: "\x01"},
+		{opening: "b {\na=1}\n"},
 	} {
 		text := s.repeated(2_000_000)
 		var before, after runtime.MemStats

@@ -19,7 +19,8 @@ const (
 type region uint8
 
 const (
-	body region = iota // of a file, a block or an object: a line's end closes an item
+	body region = iota // of a file or a block; here and in an object, a line's end closes an item
+	object
 	forObject
 	parentheses
 	brackets
@@ -40,6 +41,8 @@ type frame struct {
 	outer, own, inner, longest int
 	// begun is set after the first word or sign.
 	begun bool
+	// named and assigns say that the current line has had a name, and an equals sign.
+	named, assigns, multiline bool
 	// marker ends a heredoc.
 	marker []byte
 }
@@ -131,7 +134,8 @@ func (s *scanner) code() {
 	case c == ' ' || c == '\t' || s.next("\r\n"):
 		s.at++
 	case c == '\n':
-		if s.at++; top.region == body {
+		if s.at++; top.region <= object {
+			top.named, top.assigns, top.multiline = false, false, true
 			s.endItem()
 		}
 	case c == '#' || s.next("//"):
@@ -146,6 +150,7 @@ func (s *scanner) code() {
 		top.begun = true
 		s.number()
 	case isNameByte(c) && c != '-':
+		top.named = true
 		s.name()
 	default:
 		top.begun = true
@@ -154,18 +159,25 @@ func (s *scanner) code() {
 }
 
 func (s *scanner) sign(c byte) {
-	switch in := s.top().region; c {
+	top := s.top()
+	switch in := top.region; c {
 	case '"':
 		s.push(quoted, 1)
 	case '{':
-		s.push(body, 1)
+		if in == body && !top.assigns {
+			s.push(body, 1)
+		} else {
+			s.push(object, 1)
+		}
 	case '(':
 		s.push(parentheses, 1)
 	case '[':
 		s.operator() // it may be an index
 		s.push(brackets, 1)
 	case '}':
-		s.pop(in != parentheses && in != brackets)
+		// HCL skips a block's brace that follows an item, and would nest every later block within this one.
+		skipped := in == body && top.multiline && top.named
+		s.pop(in != parentheses && in != brackets && !skipped)
 	case ')':
 		s.pop(in == parentheses)
 	case ']':
@@ -201,6 +213,8 @@ func (s *scanner) comparison(c byte) {
 	}
 	if c != '=' || size == 2 {
 		s.operator()
+	} else {
+		s.top().assigns = true
 	}
 	s.at += size
 }
@@ -252,7 +266,7 @@ func (s *scanner) keyword(word []byte) {
 	case "if", "for":
 		if top.region == directive {
 			template.depth++
-		} else if top.region == body && word[0] == 'f' {
+		} else if top.region == object && word[0] == 'f' {
 			top.region = forObject
 		}
 	case "endif", "endfor":
