@@ -11,8 +11,6 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 	"pgregory.net/rapid"
-
-	"github.com/plinth-iac/plinth/internal/constraint"
 )
 
 var names = rapid.SampledFrom([]string{"a", "b", "id", "type", "value", "", "é", `<"\>`})
