@@ -39,6 +39,10 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"plinth": mai
 //	signal NAME               signal the started run's process group
 //	finish CODE               wait for the started run, which must exit with CODE (-1 if killed)
 //	server NAME ACTION        run a server for the http backend; see the function
+//	digest NAME               set $NAME to the digest that was just printed
+//	blocks FILE               write the moved blocks that were just printed
+//	shown PAGE WORD...        run the shell block of the manual that holds these words
+//	paste FILE PAGE WORD...   write the block of the manual that holds them
 //	[!] gone FILE             wait for the processes listed in FILE to end
 //
 // $MIRROR holds the test providers, $FW is fw's executable, and $PID is the started run's id.

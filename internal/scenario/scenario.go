@@ -34,6 +34,8 @@ func Commands(own map[string]Command) map[string]Command {
 		"signal": Needs(1, signal),
 		"finish": Needs(1, finish),
 		"gone":   gone,
+		"shown":  Needs(2, shown),
+		"paste":  Needs(3, paste),
 	}
 	maps.Copy(all, own)
 	return all
