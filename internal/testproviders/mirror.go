@@ -72,12 +72,12 @@ func build() (string, error) {
 	return mirror, nil
 }
 
-// moduleRoot starts from this file if it can, since a test may have changed directory.
+// startDir is in the module. A test may change directory later; if this fails, "" means wherever it is then.
+var startDir, _ = os.Getwd()
+
 func moduleRoot() (string, error) {
 	cmd := exec.Command("go", "list", "-m", "-f", "{{.Dir}}")
-	if _, file, _, _ := runtime.Caller(0); filepath.IsAbs(file) {
-		cmd.Dir = filepath.Dir(file)
-	}
+	cmd.Dir = startDir
 	output, err := cmd.Output()
 	if output = bytes.TrimSpace(output); err == nil && len(output) == 0 {
 		err = errors.New("not inside the module")
