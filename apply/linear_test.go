@@ -128,16 +128,30 @@ func lifetime(t *testing.T, shape string, n int) []cost {
 	return costs
 }
 
+// growthLimit is how much more a cost may be at 4N than at N. A quadratic cost gives 16.
+func growthLimit(name string) float64 {
+	switch {
+	case strings.Contains(name, "apply"):
+		return 5.2 // the store's B-tree, at one commit for each link of a chain, gives 4.7
+	case strings.HasSuffix(name, "bytes"):
+		return 4.7 // slices and maps grow in steps
+	default:
+		return 4.3
+	}
+}
+
 func TestCostIsLinear(t *testing.T) {
-	// A quadratic cost gives 16. The store's B-tree, at one commit for each link of a chain, gives 4.8.
-	const n, limit = 150, 5.2
+	if testing.Short() {
+		t.Skip("it applies thousands of objects")
+	}
+	const n = 60
 	for name, shape := range shapes {
 		t.Run(name, func(t *testing.T) {
 			small, large := lifetime(t, shape(n), n), lifetime(t, shape(4*n), 4*n)
 			for i, c := range small {
 				growth := float64(large[i].count) / float64(max(c.count, 1))
 				report := t.Logf
-				if growth > limit {
+				if growth > growthLimit(c.name) {
 					report = t.Errorf
 				}
 				report("%s: %d at N, %d at 4N, %.2f times", c.name, c.count, large[i].count, growth)
