@@ -19,24 +19,25 @@ bucket_actions = ["s3:GetObject", "s3:PutObject"]
 subnets        = { a = 1, b = 3 }
 `
 
-// TestAWSExample takes examples/aws through its life on the real provider. OpenTofu
-// keeps a copy of its own in the same moto, so that their plans can be compared.
+// TestAWSExample takes examples/aws through its life on the real provider, and compares each plan with OpenTofu's.
+// OpenTofu first creates a copy of its own in the same moto, so that the next plans show any difference between
+// the two applies. The drift it plans from plinth's state.
 func TestAWSExample(t *testing.T) {
 	t.Parallel()
 	cloud := findMoto(t)
 	reference, subject := newStack(t, tofu, cloud), newStack(t, plinth, cloud)
 	// That id is a checksum of the document, which holds the stack's label.
 	comparer := newComparer("plan.prior_state.*[data.aws_iam_policy_document.assets].values.id")
-	applyInBoth := func(summary string) {
+	compareAndApply := func(summary string) {
 		t.Helper()
 		for _, d := range comparer.compare("", reference.planned(summary), subject.planned(summary)) {
 			t.Errorf("%s %s", summary, d)
 		}
-		reference.must("apply", "-no-color", savedPlan)
 		subject.must("apply", "-no-color", savedPlan)
 	}
 
-	applyInBoth("Plan: 7 to add, 0 to change, 0 to destroy.")
+	compareAndApply("Plan: 7 to add, 0 to change, 0 to destroy.")
+	reference.must("apply", "-no-color", savedPlan)
 	reference.restoreBucketTags()
 	subject.restoreBucketTags()
 	subject.expectNoChanges()
@@ -46,14 +47,16 @@ func TestAWSExample(t *testing.T) {
 
 	reference.write("update.auto.tfvars", []byte(awsUpdate))
 	subject.write("update.auto.tfvars", []byte(awsUpdate))
-	applyInBoth("Plan: 1 to add, 6 to change, 1 to destroy.")
+	compareAndApply("Plan: 1 to add, 6 to change, 1 to destroy.")
 	subject.expectNoChanges()
 	subject.expectUpdated()
 
-	reference.drift()
+	reference.write("terraform.tfvars", []byte(subject.read("terraform.tfvars")))
+	reference.write("terraform.tfstate", []byte(subject.must("state", "pull")))
+	comparer = newComparer()
 	subject.drift()
 	subject.expect("groups", ">3389<")
-	applyInBoth("Plan: 1 to add, 2 to change, 0 to destroy.")
+	compareAndApply("Plan: 1 to add, 2 to change, 0 to destroy.")
 	subject.expectNoChanges()
 	subject.expectUpdated()
 

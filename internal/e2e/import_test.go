@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,8 +24,10 @@ const (
 	importedTypes, cleanInOpenTofu = 21, 4
 )
 
-// TestImportAWS gives both engines the ids of the same objects, and counts
-// the types for which each generates a valid block that plans no change.
+var tofuImports = flag.Bool("tofu-imports", false, "have TestImportAWS measure OpenTofu too, whose count no change to plinth can alter")
+
+// TestImportAWS gives an engine the ids of existing objects, and counts
+// the types for which it generates a valid block that plans no change.
 func TestImportAWS(t *testing.T) {
 	t.Parallel()
 	cloud := findMoto(t)
@@ -34,6 +37,9 @@ func TestImportAWS(t *testing.T) {
 	}
 	t.Run("plinth", func(t *testing.T) { checkGeneratedAWS(t, newImporter(t, plinth, cloud, ids), ids) })
 	t.Run("tofu", func(t *testing.T) {
+		if !*tofuImports {
+			t.Skip("needs -tofu-imports")
+		}
 		p := newImporter(t, tofu, cloud, ids)
 		p.plan("-generate-config-out=" + generatedFile) // it fails, but writes the file
 		clean := p.unchangedImports(p.withoutRejected(ids))

@@ -3,8 +3,11 @@
 package e2e
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"io"
+	"net/http"
 	"os"
 	"strings"
 	"testing"
@@ -13,7 +16,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -86,9 +88,25 @@ func (c *kubeCluster) reserve(t testing.TB) string {
 	return ns
 }
 
+// discoverable reports whether the server lists every API as current. The discovery
+// client would say the same, but brings in all of k8s.io/api, which is slow to compile.
 func (c *kubeCluster) discoverable() bool {
-	_, _, err := discovery.NewDiscoveryClientForConfigOrDie(c.config).ServerGroupsAndResources()
-	return err == nil
+	client, err := rest.HTTPClientFor(c.config)
+	if err != nil {
+		return false
+	}
+	request, err := http.NewRequest(http.MethodGet, c.config.Host+"/apis", nil)
+	if err != nil {
+		return false
+	}
+	request.Header.Set("Accept", "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList")
+	response, err := client.Do(request)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = response.Body.Close() }()
+	listing, err := io.ReadAll(response.Body)
+	return err == nil && bytes.Contains(listing, []byte(`"freshness":"Current"`)) && !bytes.Contains(listing, []byte(`"freshness":"Stale"`))
 }
 
 var kubeNamespaces = schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}

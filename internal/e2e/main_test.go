@@ -66,7 +66,7 @@ func plinthBinary(scratch string) (string, error) {
 	if given := os.Getenv("PLINTH_TEST_BINARY"); given != "" {
 		return findBinary(given)
 	}
-	build := exec.Command("go", "build", "-o", scratch+string(filepath.Separator), ".")
+	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", scratch+string(filepath.Separator), ".")
 	build.Dir = repositoryRoot
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building plinth: %w\n%s", err, output)
