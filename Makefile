@@ -1,18 +1,39 @@
 TESTBED_SCRIPT := internal/testbed/testbed
 
-# The packages that gain tests under the e2e tag.
-LIST_TESTS := go list -e -f '{{.ImportPath}} {{.TestGoFiles}} {{.XTestGoFiles}}'
-E2E_PACKAGES ?= $(shell $(LIST_TESTS) -tags e2e ./... | grep -vxF "$$($(LIST_TESTS) ./...)" | grep -F _test.go | cut -d' ' -f1)
+# The tests that exist only under the e2e tag, and their packages; `make test` runs the others.
+E2E_FILES = $(shell grep -rl --include='*_test.go' '^//go:build.*e2e' .)
+E2E_PACKAGES ?= $(sort $(dir $(E2E_FILES)))
+E2E_TESTS ?= ^($(shell sed -n 's/^func \(Test[[:alnum:]_]*\).*/\1/p' $(E2E_FILES) | paste -sd '|' -))$$
+
+RACE_PACKAGES ?= ./...
+
+ALL_TARGETS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64
+DIST_TARGETS ?= $(ALL_TARGETS)
 
 BENCH_COUNT ?= 1
 BENCH_CONFIGMAPS ?= 500
 CRASH_KILLS ?= 500
 CRASH_SEED ?= 1
 
-.PHONY: build quickstart test crash e2e bench bench-scale bench-floor bench-kube lint generate clean help
+.PHONY: build completions dist quickstart test race crash e2e bench bench-scale bench-floor bench-kube lint generate clean help
 
 build: ## Build bin/plinth
-	CGO_ENABLED=0 go build -trimpath -o bin/plinth .
+	CGO_ENABLED=0 go build -trimpath $(BUILD_FLAGS) -o bin/plinth .
+
+completions: build ## Write the shells' completion scripts to bin/completions
+	mkdir -p bin/completions
+	bin/plinth completion bash >bin/completions/plinth.bash
+	bin/plinth completion zsh >bin/completions/_plinth
+	bin/plinth completion fish >bin/completions/plinth.fish
+	bin/plinth completion powershell >bin/completions/plinth.ps1
+
+# The archives take their name from what the binary reports, so a clone needs no tag and no remote.
+dist: export BUILD_FLAGS := -buildvcs=auto
+dist: build ## Build archives and checksums in dist (needs micromamba, or GORELEASER=PATH; DIST_TARGETS=linux_amd64)
+	$(foreach target,$(filter-out $(ALL_TARGETS),$(DIST_TARGETS)),$(error $(target) is not one of $(ALL_TARGETS)))
+	releaser=$(or $(GORELEASER),$$($(TESTBED_SCRIPT) releaser)) && \
+		PLINTH_RELEASE=$$(bin/plinth version -json | sed -n 's/.*"plinth_version": "\(.*\)".*/\1/p') \
+		DIST_SKIP='$(filter-out $(DIST_TARGETS),$(ALL_TARGETS))' "$$releaser" release --snapshot --clean --timeout 2h
 
 quickstart: build ## Plan, apply, edit and destroy examples/quickstart in a temporary copy
 	PATH="$$PWD/bin:$$PATH" sh examples/quickstart/tour.sh
@@ -20,11 +41,20 @@ quickstart: build ## Plan, apply, edit and destroy examples/quickstart in a temp
 test: ## Run the tests that need only Go
 	go test ./...
 
+# Reports go to files, since a plinth that is killed, or is expected to fail, cannot tell of a race by its exit code.
+# The tests get the usual CGO_ENABLED back, for the test providers that they build.
+race: ## Run those tests under the race detector (needs a C compiler; RACE_PACKAGES=./graph RACE_FLAGS=-short)
+	reports=$$(mktemp -d) && trap 'rm -rf "$$reports"' EXIT; \
+		GORACE="atexit_sleep_ms=0 log_path=$$reports/race" CGO_ENABLED=1 \
+		go test -race -count=1 -timeout 30m -exec 'env CGO_ENABLED=$(shell go env CGO_ENABLED)' $(RACE_FLAGS) $(RACE_PACKAGES); \
+		status=$$?; for report in "$$reports"/race.*; do [ ! -e "$$report" ] || { cat "$$report"; status=1; }; done; exit $$status
+
 crash: ## Kill apply and destroy at random moments, and check that nothing is lost (Linux; CRASH_KILLS=500 CRASH_SEED=1)
 	go test . -run '^TestKills$$' -count=1 -timeout 0 -v -kills $(CRASH_KILLS) -kill-seed $(CRASH_SEED)
 
-e2e: ## Test against OpenTofu, real providers, moto and Kubernetes (needs micromamba)
-	$(TESTBED_SCRIPT) run go test -tags e2e -count=1 -parallel 4 -timeout 15m $(or $(E2E_PACKAGES),$(error no package has e2e tests))
+e2e: ## Test against OpenTofu, real providers, moto and Kubernetes (needs micromamba; E2E_TESTS=TestKube E2E_FLAGS=-v)
+	@$(TESTBED_SCRIPT) run go test -tags e2e -count=1 -parallel 4 -timeout 20m -run '$(E2E_TESTS)' \
+		$(or $(E2E_PACKAGES),$(error no package has e2e tests)) $(E2E_FLAGS)
 
 # A variable that is not set leaves its flag at the default; docs/performance.md lists them.
 option = $(if $($(2)),-$(1) '$($(2))')

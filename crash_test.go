@@ -93,6 +93,9 @@ type crashLab struct {
 
 // TestKills ends runs with SIGKILL, and recovers as a user would. Only Linux ends the plugins with them.
 func TestKills(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs plinth over a hundred times")
+	}
 	t.Parallel()
 	lab := newCrashLab(t)
 	for lab.kills < *killCount {
@@ -115,7 +118,10 @@ func newCrashLab(t *testing.T) *crashLab {
 	sockets, err := os.MkdirTemp("", "kills") //nolint:usetesting // see above
 	lab.check(err)
 	t.Cleanup(func() { _ = os.RemoveAll(sockets) })
-	lab.env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + lab.dir, "TMPDIR=" + sockets, "TF_CLI_CONFIG_FILE=" + lab.path("cli.tfrc")}
+	lab.env = []string{
+		"PATH=" + os.Getenv("PATH"), "GORACE=" + os.Getenv("GORACE"),
+		"HOME=" + lab.dir, "TMPDIR=" + sockets, "TF_CLI_CONFIG_FILE=" + lab.path("cli.tfrc"),
+	}
 	for name, text := range map[string]string{
 		"cli.tfrc": fmt.Sprintf("provider_installation {\n  filesystem_mirror {\n    path = %q\n  }\n}\n", mirror),
 		"main.tf":  providersFile + crashConfig,
