@@ -6,6 +6,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/plinth-iac/plinth/internal/depset"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/resource"
 	"github.com/plinth-iac/plinth/plan"
@@ -13,7 +14,7 @@ import (
 )
 
 // adopted is the record of an imported object, which state gains when the apply begins.
-func adopted(c *plan.Change, moves *state.Forwarder, now time.Time) *state.Object {
+func adopted(c *plan.Change, moves *depset.Forwarder, now time.Time) *state.Object {
 	record := *c.Prior
 	if record.Adopted.At = now; c.Import.Reclaims {
 		record.Dependencies = moves.Forward(record.Dependencies)

@@ -13,6 +13,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/depset"
 	"github.com/plinth-iac/plinth/plan"
 	"github.com/plinth-iac/plinth/providers"
 	"github.com/plinth-iac/plinth/state"
@@ -136,7 +137,7 @@ func TestObjectsThatHoldEachOtherStopThePlan(t *testing.T) {
 	snapshot, err := p.store.Snapshot()
 	must(t, err)
 	first, second := *snapshot.Objects[0], snapshot.Objects[1]
-	first.Dependencies = state.NewDependencies("", []addr.Block{second.Addr.Block()}, nil)
+	first.Dependencies = depset.New("", []addr.Block{second.Addr.Block()}, nil)
 	must(t, p.store.Write(state.Batch{Put: []*state.Object{&first}}))
 	p.cloud.objects["t0#1"] = with(p.cloud.objects["t0#1"], "holds", cty.ListVal([]cty.Value{cty.StringVal("t1#1")}))
 

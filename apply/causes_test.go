@@ -30,9 +30,9 @@ func TestLongChainOfCauses(t *testing.T) {
 		var shown strings.Builder
 		costs[i] = allocated("explaining", func() {
 			path := filepath.Join(p.dir, "saved")
-			must(t, plan.WriteFile(path, plan.Saved{Plan: p.mustPlan(t)}))
+			must(t, plan.WriteFile(path, plan.Saved{Plan: p.mustPlan(t)}, nil))
 			var err error
-			saved, err = plan.ReadFile(path)
+			saved, err = plan.ReadFile(path, nil)
 			must(t, err)
 			must(t, render.Plan(&shown, saved.Plan, render.Style{}))
 		})
@@ -64,18 +64,20 @@ func TestChangesShareTheirRootCause(t *testing.T) {
 					must(t, errorOf(p.apply(t.Context(), made, 10)))
 				}
 			}
-			explained, roots := map[*plan.Change]bool{}, map[string]bool{}
-			for _, group := range made.ByRootCause() {
-				if text := group.Root.Text; roots[text] || !strings.HasPrefix(text, "image as written in ") {
-					t.Errorf("the root %q is repeated, or is not the edit", text)
+			roots := map[string]bool{}
+			for _, link := range made.Links() {
+				if link.Because != nil {
+					continue
 				}
-				roots[group.Root.Text] = true
-				for _, c := range group.Changes {
-					explained[c] = true
+				if roots[link.Text] || !strings.HasPrefix(link.Text, "image as written in ") {
+					t.Errorf("the root %q is repeated, or is not the edit", link.Text)
 				}
+				roots[link.Text] = true
 			}
-			if len(explained) != len(made.Changes) {
-				t.Errorf("%d of %d replacements have a cause", len(explained), len(made.Changes))
+			for _, c := range made.Changes {
+				if len(c.Causes) == 0 {
+					t.Errorf("%s has no cause", c.Addr)
+				}
 			}
 		})
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/graph"
+	"github.com/plinth-iac/plinth/internal/depset"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/marks"
 	"github.com/plinth-iac/plinth/plan"
@@ -51,7 +52,7 @@ func saveError(err error) hcl.Diagnostics {
 
 // refreshed is an object's record as planning found it. Its dependencies stay
 // as stored until apply reaches it: until then, it still uses the old ones.
-func refreshed(c *plan.Change, moves *state.Forwarder) *state.Object {
+func refreshed(c *plan.Change, moves *depset.Forwarder) *state.Object {
 	if c.Prior == nil || c.Stored == nil {
 		return c.Prior
 	}
@@ -111,7 +112,7 @@ func (a *applier) outputs(values map[string]cty.Value) state.Batch {
 		case !reached || value.IsNull() || !value.IsWhollyKnown():
 		case c.Action != plan.NoOp || !marks.Strip(value).RawEquals(c.Before):
 			output := state.Output{Value: marks.Strip(value), Sensitive: c.AfterSensitive}
-			if block := a.plan.Config.Root.Outputs[c.Name]; block != nil {
+			if block := a.plan.Config.Tree.Root.Outputs[c.Name]; block != nil {
 				output.Deprecated = block.Deprecated
 			}
 			batch.PutOutputs[c.Name] = output

@@ -51,7 +51,7 @@ func Example() {
 	cfg, diags := config.Load(config.Options{Dir: dir})
 	checkAll(diags)
 
-	store, err := state.At(filepath.Join(dir, "plinth.db")).Open(state.Holder{}, 0)
+	store, err := state.At(filepath.Join(dir, "plinth.db")).Open("apply", 0)
 	check(err)
 	defer func() { check(store.Close()) }()
 	snapshot, err := store.Snapshot()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/plinth-iac/plinth/graph"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/lifecycle"
 	"github.com/plinth-iac/plinth/internal/native"
 	"github.com/plinth-iac/plinth/internal/resource"
 	"github.com/plinth-iac/plinth/providers"
@@ -31,7 +32,7 @@ func (o *object) deletionLimit(client resource.Client) time.Duration {
 func (a *applier) awaitGone(o *object, sent *call, client resource.Client, last providers.Object, ended func(cty.Value, hcl.Diagnostics)) graph.Result {
 	record := *o.record
 	record.Care.WaitForDeletion = o.deletionLimit(client)
-	record.Care = record.Care.With(state.Condition{Type: state.Deleting, Holds: true, Reason: "Waiting", Since: time.Now()})
+	record.Care = record.Care.With(lifecycle.Condition{Type: lifecycle.Deleting, Holds: true, Reason: "Waiting", Since: time.Now()})
 	return a.commit(outcome{record.Addr, o.Before, sent}, sent.closing(state.Batch{Put: []*state.Object{&record}}, true), func(unsaved hcl.Diagnostics) graph.Result {
 		if unsaved != nil {
 			ended(o.Before, unsaved)
@@ -65,7 +66,7 @@ func (w *watch) stillThere(o *object) graph.Result {
 		return w.later(deadline, w.trouble, func() graph.Result { return w.pollGone(o) })
 	}
 	cause := cmp.Or(w.trouble, "It still exists.")
-	return w.end(care.With(state.Condition{Type: state.Deleting, Holds: true, Reason: "TimedOut", Message: cause}),
+	return w.end(care.With(lifecycle.Condition{Type: lifecycle.Deleting, Holds: true, Reason: "TimedOut", Message: cause}),
 		diag.Impatient(diag.Error(nil, "Deletion has not finished",
 			"%s\n\nIt was waited for %s. %s stays in state as deleting, with all that it depends on. The next apply goes on waiting, without deleting it again.",
 			cause, max(care.WaitForDeletion, 0), w.client.Addr)), nil)

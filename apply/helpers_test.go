@@ -36,7 +36,7 @@ type project struct {
 func openProject(dir string) (*project, error) {
 	p := &project{dir: dir, cloud: newCloud()}
 	var err error
-	p.store, err = state.At(p.statePath()).Open(state.Holder{}, 0)
+	p.store, err = state.At(p.statePath()).Open("apply", 0)
 	return p, err
 }
 

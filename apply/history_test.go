@@ -159,10 +159,10 @@ func (h *history) planRound(r round) (*plan.Plan, error) {
 		return made, err
 	}
 	path := filepath.Join(h.dir, "saved.plan")
-	if err := plan.WriteFile(path, plan.Saved{Plan: made}); err != nil {
+	if err := plan.WriteFile(path, plan.Saved{Plan: made}, nil); err != nil {
 		return nil, err
 	}
-	saved, err := plan.ReadFile(path)
+	saved, err := plan.ReadFile(path, nil)
 	return saved.Plan, err
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/depset"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/resource"
 	"github.com/plinth-iac/plinth/plan"
@@ -98,7 +99,7 @@ func (a *applier) settleUnknowns(batch state.Batch) state.Batch {
 }
 
 // unsettledIntents gives the intents that outlast the plan, as they are after its moves.
-func unsettledIntents(p *plan.Plan, moves *state.Forwarder) map[addr.Object]*state.Intent {
+func unsettledIntents(p *plan.Plan, moves *depset.Forwarder) map[addr.Object]*state.Intent {
 	intents := map[addr.Object]*state.Intent{}
 	for _, u := range p.Unknowns {
 		if !u.Settled() {

@@ -6,19 +6,19 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/provision"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/plan"
 )
 
-func hasProvisioners(list []*config.Provisioner, onDestroy bool) bool {
-	return slices.ContainsFunc(list, func(p *config.Provisioner) bool { return p.OnDestroy == onDestroy })
+func hasProvisioners(list []*tree.Provisioner, onDestroy bool) bool {
+	return slices.ContainsFunc(list, func(p *tree.Provisioner) bool { return p.OnDestroy == onDestroy })
 }
 
 // provision runs an object's create or destroy provisioners, in order, until one fails.
-func (a *applier) provision(at addr.Object, list []*config.Provisioner, onDestroy bool, scope func([]config.Ref) *hcl.EvalContext) hcl.Diagnostics {
+func (a *applier) provision(at addr.Object, list []*tree.Provisioner, onDestroy bool, scope func([]tree.Ref) *hcl.EvalContext) hcl.Diagnostics {
 	var diags hcl.Diagnostics
 	for _, p := range list {
 		if p.OnDestroy != onDestroy || diags.HasErrors() {

@@ -6,11 +6,11 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/graph"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/resource"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/plan"
 	"github.com/plinth-iac/plinth/providers"
 	"github.com/plinth-iac/plinth/state"
@@ -129,16 +129,16 @@ func (a *applier) provisionOld(o *object) hcl.Diagnostics {
 		return nil
 	}
 	module, list := a.destroyProvisioners(o.Addr.Block())
-	return a.provision(o.Addr, list, true, func(refs []config.Ref) *hcl.EvalContext {
+	return a.provision(o.Addr, list, true, func(refs []tree.Ref) *hcl.EvalContext {
 		return a.walk.DestroyContext(module, refs, o.Addr.Key, o.Before)
 	})
 }
 
-func (a *applier) destroyProvisioners(at addr.Block) (*config.Module, []*config.Provisioner) {
-	if block := a.plan.Config.Resource(at); block != nil {
-		return a.plan.Config.Module(at.Module), block.Provisioners
+func (a *applier) destroyProvisioners(at addr.Block) (*tree.Module, []*tree.Provisioner) {
+	if block := a.plan.Config.Tree.Resource(at); block != nil {
+		return a.plan.Config.Tree.Module(at.Module), block.Provisioners
 	}
-	if module, removed := a.plan.Config.Removal(at); removed != nil {
+	if module, removed := a.plan.Config.Tree.Removal(at); removed != nil {
 		return module, removed.Provisioners
 	}
 	return nil, nil

@@ -13,6 +13,7 @@ import (
 	"github.com/plinth-iac/plinth/graph"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/eval"
+	"github.com/plinth-iac/plinth/internal/lifecycle"
 	"github.com/plinth-iac/plinth/internal/resource"
 	"github.com/plinth-iac/plinth/plan"
 	"github.com/plinth-iac/plinth/providers"
@@ -87,7 +88,7 @@ func (w *watch) later(deadline time.Time, news string, next graph.Task) graph.Re
 }
 
 // end saves what was last seen, with care, and then reports diags or goes on with then.
-func (w *watch) end(care state.Care, diags hcl.Diagnostics, then graph.Task) graph.Result {
+func (w *watch) end(care lifecycle.Care, diags hcl.Diagnostics, then graph.Task) graph.Result {
 	base := *w.record
 	base.Care = care
 	w.object.Value = w.client.Conceal(w.object.Value, care.Tags)
@@ -150,8 +151,8 @@ func (r readiness) poll() graph.Result {
 	}
 	summary, elapsed := "Tags did not converge", deadline.Sub(r.began).String()
 	if !found.Ready || !seen {
-		ready, _ := care.Condition(state.Ready)
-		ready.Type, ready.Holds, ready.Reason, ready.Message, ready.Since = state.Ready, false, "TimedOut", cmp.Or(found.Message, r.trouble), time.Now()
+		ready, _ := care.Condition(lifecycle.Ready)
+		ready.Type, ready.Holds, ready.Reason, ready.Message, ready.Since = lifecycle.Ready, false, "TimedOut", cmp.Or(found.Message, r.trouble), time.Now()
 		summary, care = "Object is not ready", care.With(ready)
 	}
 	return r.end(care, diag.Impatient(diag.Error(&source, summary, "%s", r.explain(found, "It was waited for "+elapsed+"."))), nil)

@@ -9,12 +9,14 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/graph"
+	"github.com/plinth-iac/plinth/internal/depset"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/eval"
+	"github.com/plinth-iac/plinth/internal/lifecycle"
 	"github.com/plinth-iac/plinth/internal/resource"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/plan"
 	"github.com/plinth-iac/plinth/providers"
 	"github.com/plinth-iac/plinth/state"
@@ -194,16 +196,16 @@ func (w *writing) save(d resource.Diff) graph.Result {
 }
 
 // care records the object as pending if there is anything to wait for.
-func (w *writing) care(d resource.Diff, failed bool) state.Care {
+func (w *writing) care(d resource.Diff, failed bool) lifecycle.Care {
 	i, o := w.instance, w.object
-	care := w.plan.NewCare(o.Addr.Block())
+	care := lifecycle.Care{}.Under(w.plan.Config.Tree, o.Addr.Block())
 	if o.Action == plan.Update {
 		if care = o.record.Care; failed {
 			care.Tags = d.UncertainTags(care.Tags)
 			return care
 		}
 	}
-	care = care.Without(state.Drifted).Without(state.Ready).Without(state.TagsConverged)
+	care = care.Without(lifecycle.Drifted).Without(lifecycle.Ready).Without(lifecycle.TagsConverged)
 	care.DeletedWith, _ = i.Parent() // planning has reported any error
 	care.Tags = d.OwnedTags()
 	// A built-in type's answer to a write is the object as it is, so it may be ready already.
@@ -211,19 +213,19 @@ func (w *writing) care(d resource.Diff, failed bool) state.Care {
 	waits := i.Of.Config.Lifecycle.Wait != nil || !own.Ready
 	care.Pending = !failed && (len(care.Tags) > 0 || waits)
 	if !failed && waits {
-		care = care.With(state.Condition{Type: state.Ready, Reason: "Waiting", Since: time.Now()})
+		care = care.With(lifecycle.Condition{Type: lifecycle.Ready, Reason: "Waiting", Since: time.Now()})
 	} else if !failed && own.Awaited {
-		care = care.With(state.Condition{Type: state.Ready, Holds: true, Reason: "Ready", Message: own.Message, Since: time.Now()})
+		care = care.With(lifecycle.Condition{Type: lifecycle.Ready, Holds: true, Reason: "Ready", Message: own.Message, Since: time.Now()})
 	}
 	if care.Pending && len(care.Tags) > 0 {
-		care = care.With(state.Condition{Type: state.TagsConverged, Reason: "Waiting", Since: time.Now()})
+		care = care.With(lifecycle.Condition{Type: lifecycle.TagsConverged, Reason: "Waiting", Since: time.Now()})
 	}
 	return care
 }
 
 func (w *writing) provisionNew() graph.Result {
 	i, value := w.instance, w.result.Value
-	diags := w.provision(w.saved.Addr, i.Of.Config.Provisioners, false, func([]config.Ref) *hcl.EvalContext { return i.ContextWithSelf(value) })
+	diags := w.provision(w.saved.Addr, i.Of.Config.Provisioners, false, func([]tree.Ref) *hcl.EvalContext { return i.ContextWithSelf(value) })
 	if diags.HasErrors() {
 		return w.finish(diags)
 	}
@@ -262,7 +264,7 @@ func recordBase(i *eval.Instance, o *object, failed, provisioned bool) state.Obj
 	if o.record != nil {
 		base.Provider, base.ProviderHost = o.record.Provider, o.record.ProviderHost
 	}
-	base = *plan.Settled(base, i.Of)
+	base = *resource.Settled(base, i.Of)
 	if o.Action == plan.Update {
 		base.Adopted = o.record.Adopted
 	}
@@ -272,7 +274,7 @@ func recordBase(i *eval.Instance, o *object, failed, provisioned bool) state.Obj
 		base.Tainted = failed || provisioned
 	case failed:
 		// The object may now use its old dependencies, its new ones, or some of each.
-		base.Dependencies = state.NewDependencies(o.Addr.Module.Module(), nil, []*state.Dependencies{o.record.Dependencies, base.Dependencies})
+		base.Dependencies = depset.New(o.Addr.Module.Module(), nil, []*depset.Set{o.record.Dependencies, base.Dependencies})
 	}
 	return base
 }

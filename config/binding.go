@@ -11,11 +11,12 @@ import (
 
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // bindProviders settles which configuration serves each resource of m. Its parent is done already.
-func (l *loader) bindProviders(m *Module) {
-	if m.unreadable {
+func (l *loader) bindProviders(m *tree.Module) {
+	if m.Unreadable {
 		return
 	}
 	if m.Call != nil {
@@ -24,30 +25,31 @@ func (l *loader) bindProviders(m *Module) {
 	} else if l.opts.AssumeAliases {
 		for local, required := range m.Requirements {
 			for _, alias := range required.Aliases {
-				m.imply(m.configNamed(local, alias))
+				imply(m, configNamed(m, local, alias))
 			}
 		}
 	}
 	for _, r := range m.Resources {
-		if r.provider == nil {
+		provider := l.resourceProviders[r]
+		if provider == nil {
 			continue
 		}
-		if r.Provider = l.bind(m, r.provider, r.ForEach); r.Provider != (Binding{}) && r.Provider.Config.Module == "" {
-			l.config.Root.imply(r.Provider.Config)
+		if r.Provider = l.bind(m, provider, r.ForEach); r.Provider != (tree.Binding{}) && r.Provider.Config.Module == "" {
+			imply(l.config.Tree.Root, r.Provider.Config)
 		}
 	}
 }
 
-func (m *Module) configNamed(local, alias string) addr.ProviderConfig {
-	return addr.ProviderConfig{Module: m.Path, Provider: m.providerNamed(local), Alias: alias}
+func configNamed(m *tree.Module, local, alias string) addr.ProviderConfig {
+	return addr.ProviderConfig{Module: m.Path, Provider: providerNamed(m, local), Alias: alias}
 }
 
 // imply adds an empty configuration unless one is declared.
-func (m *Module) imply(config addr.ProviderConfig) {
+func imply(m *tree.Module, config addr.ProviderConfig) {
 	if m.Providers[config] != nil {
 		return
 	}
-	p := &Provider{Addr: config, LocalName: config.Provider.Type, Body: Body{Syntax: &hclsyntax.Body{}}, Implied: true}
+	p := &tree.Provider{Addr: config, LocalName: config.Provider.Type, Body: tree.Body{Syntax: &hclsyntax.Body{}}, Implied: true}
 	for _, local := range slices.Backward(slices.Sorted(maps.Keys(m.Requirements))) {
 		if m.Requirements[local].Provider == config.Provider {
 			p.LocalName = local
@@ -57,16 +59,16 @@ func (m *Module) imply(config addr.ProviderConfig) {
 }
 
 // bind resolves a reference written in m, in a block that may have forEach. It gives the zero Binding after an error.
-func (l *loader) bind(m *Module, ref *providerRef, forEach *Expr) Binding {
-	config := m.configNamed(ref.local, ref.alias)
+func (l *loader) bind(m *tree.Module, ref *providerRef, forEach *tree.Expr) tree.Binding {
+	config := configNamed(m, ref.local, ref.alias)
 	own := m.Providers[config]
 	keyed := own != nil && own.ForEach != nil
-	binding, found := m.binding(config)
+	binding, found := l.binding(m, config)
 	switch {
 	case !found:
 		l.fail(ref.at, "Provider configuration not present",
 			"This module has no provider %q block with alias %q, and was not passed one in a providers argument.%s",
-			ref.local, ref.alias, diag.Suggest(ref.alias, m.aliases(config.Provider)))
+			ref.local, ref.alias, diag.Suggest(ref.alias, l.aliases(m, config.Provider)))
 	case keyed && ref.key == nil:
 		l.fail(ref.at, "Missing provider instance key", "%s has for_each. Pick one of its instances with %[1]s[KEY].", ref)
 	case !keyed && ref.key != nil:
@@ -78,28 +80,28 @@ func (l *loader) bind(m *Module, ref *providerRef, forEach *Expr) Binding {
 	default:
 		return binding
 	}
-	return Binding{}
+	return tree.Binding{}
 }
 
 // binding follows a configuration as m names it to its block. Only default configurations are inherited.
-func (m *Module) binding(config addr.ProviderConfig) (Binding, bool) {
+func (l *loader) binding(m *tree.Module, config addr.ProviderConfig) (tree.Binding, bool) {
 	for ; ; m = m.Parent {
 		config.Module = m.Path
-		if passed, ok := m.passed[config]; ok {
+		if passed, ok := l.passed[m][config]; ok {
 			return passed, true
 		}
 		switch {
 		case m.Providers[config] != nil || m.Parent == nil && config.Alias == "":
-			return Binding{Config: config}, true
+			return tree.Binding{Config: config}, true
 		case config.Alias != "":
-			return Binding{}, false
+			return tree.Binding{}, false
 		}
 	}
 }
 
-func (m *Module) aliases(provider addr.Provider) iter.Seq[string] {
+func (l *loader) aliases(m *tree.Module, provider addr.Provider) iter.Seq[string] {
 	var aliases []string
-	for _, config := range slices.AppendSeq(slices.Collect(maps.Keys(m.Providers)), maps.Keys(m.passed)) {
+	for _, config := range slices.AppendSeq(slices.Collect(maps.Keys(m.Providers)), maps.Keys(l.passed[m])) {
 		if config.Provider == provider && config.Alias != "" {
 			aliases = append(aliases, config.Alias)
 		}
@@ -108,7 +110,7 @@ func (m *Module) aliases(provider addr.Provider) iter.Seq[string] {
 }
 
 // checkOutlives warns of a provider whose instances would vanish together with the objects that they must destroy.
-func (l *loader) checkOutlives(p *Provider, forEach *Expr) {
+func (l *loader) checkOutlives(p *tree.Provider, forEach *tree.Expr) {
 	if forEach == nil || len(forEach.Refs) == 0 {
 		return
 	}
@@ -122,19 +124,19 @@ func (l *loader) checkOutlives(p *Provider, forEach *Expr) {
 
 // receiveProviders applies the providers argument of m's call. A failed entry
 // is recorded with the zero Binding, so that its users stay quiet.
-func (l *loader) receiveProviders(m *Module) {
-	m.passed = map[addr.ProviderConfig]Binding{}
-	for _, p := range m.Call.passes {
-		config := m.configNamed(p.inChild.local, p.inChild.alias)
-		m.passed[config] = Binding{}
+func (l *loader) receiveProviders(m *tree.Module) {
+	l.passed[m] = map[addr.ProviderConfig]tree.Binding{}
+	for _, p := range l.calls[m.Call].passes {
+		config := configNamed(m, p.inChild.local, p.inChild.alias)
+		l.passed[m][config] = tree.Binding{}
 		own, required := m.Providers[config], m.Requirements[p.inChild.local]
-		if given := m.Parent.providerNamed(p.inParent.local); given != config.Provider {
+		if given := providerNamed(m.Parent, p.inParent.local); given != config.Provider {
 			l.fail(p.inChild.at, "Provider type mismatch", "Here %q means %s, but in the module %q means %s. Make their required_providers agree.",
 				p.inParent.local, given.Short(), p.inChild.local, config.Provider.Short())
 			continue
 		}
 		switch {
-		case own != nil && !own.empty:
+		case own != nil && !own.Empty:
 			l.fail(p.inChild.at, "Cannot override provider configuration",
 				"The module configures %s itself, at %s. Remove that block or this entry.", p.inChild, own.Range)
 			continue
@@ -149,19 +151,19 @@ func (l *loader) receiveProviders(m *Module) {
 		if p.inParent.key != nil && binding.Key != nil {
 			binding.KeyCall = m.Call
 		}
-		m.passed[config] = binding
+		l.passed[m][config] = binding
 	}
 	l.checkAliasesPassed(m)
 }
 
-func (l *loader) checkAliasesPassed(m *Module) {
+func (l *loader) checkAliasesPassed(m *tree.Module) {
 	for local, required := range m.Requirements {
 		for _, alias := range required.Aliases {
-			config := m.configNamed(local, alias)
-			if _, found := m.binding(config); !found {
+			config := configNamed(m, local, alias)
+			if _, found := l.binding(m, config); !found {
 				l.fail(m.Call.Range, "Missing required provider configuration",
 					"The module %q needs the configuration %s.%s. Add it to this block's providers argument.", m.Call.Name, local, alias)
-				m.passed[config] = Binding{}
+				l.passed[m][config] = tree.Binding{}
 			}
 		}
 	}
@@ -169,13 +171,13 @@ func (l *loader) checkAliasesPassed(m *Module) {
 
 // checkOwnProviders refuses provider settings in a module that can vanish or be
 // delayed, since its objects could then not be planned or destroyed.
-func (l *loader) checkOwnProviders(m *Module) {
+func (l *loader) checkOwnProviders(m *tree.Module) {
 	for above := m; above.Call != nil; above = above.Parent {
-		if above.Call.Repetition == (Repetition{}) && len(above.Call.DependsOn) == 0 {
+		if above.Call.Repetition == (tree.Repetition{}) && len(above.Call.DependsOn) == 0 {
 			continue
 		}
 		for _, p := range m.Providers {
-			if !p.empty {
+			if !p.Empty {
 				l.fail(above.Call.Range, "Module is incompatible with count, for_each, enabled and depends_on",
 					"This call includes the provider block at %s, so it can use none of those arguments. "+
 						"Move that block to the root module, and pass it in a providers argument.", p.Range)

@@ -10,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 var (
@@ -17,30 +18,38 @@ var (
 	callLifecycleSchema = schema("enabled")
 )
 
+// callSyntax is what loading needs of a module block, beyond its Call.
+type callSyntax struct {
+	source, version hcl.Expression
+	written         []*hcl.Attribute
+	passes          []pass
+}
+
 // pass is an entry of a providers argument.
 type pass struct{ inChild, inParent *providerRef }
 
 func (d *decoder) call(b *block) {
 	c, rest := d.split(b, callSchema)
 	d.reserved(c, "locals", "provider")
-	call := &Call{Name: b.Labels[0], Arguments: map[string]*Expr{}, Range: b.DefRange}
-	d.m.Calls[call.Name] = call
+	call := &tree.Call{Name: b.Labels[0], Arguments: map[string]*tree.Expr{}, Range: b.DefRange}
+	syntax := &callSyntax{}
+	d.m.Calls[call.Name], d.calls[call] = call, syntax
 	if attr := d.required(c, "source"); attr != nil {
-		call.source = attr.Expr
+		syntax.source = attr.Expr
 	}
 	if attr := c.attrs["version"]; attr != nil {
-		call.version = attr.Expr
+		syntax.version = attr.Expr
 	}
 	call.Repetition = d.repetition(c, d.lifecycleOf(c, callLifecycleSchema), place{})
 	d.dependsOn(&call.DependsOn, c.attrs["depends_on"], place{})
 
 	instance := place{}.within(call.Repetition)
-	call.written = d.attributes(rest.Syntax)
-	for _, attr := range call.written {
+	syntax.written = d.attributes(rest.Syntax)
+	for _, attr := range syntax.written {
 		call.Arguments[attr.Name] = d.expr(attr, instance)
 	}
 	if attr := c.attrs["providers"]; attr != nil {
-		call.passes = d.passes(attr, instance)
+		syntax.passes = d.passes(attr, instance)
 	}
 }
 
@@ -73,24 +82,25 @@ func (d *decoder) passes(attr *hcl.Attribute, instance place) []pass {
 }
 
 // evaluateSource sets the call's Source and Version.
-func (l *loader) evaluateSource(m *Module, call *Call) bool {
+func (l *loader) evaluateSource(m *tree.Module, call *tree.Call) bool {
+	source, constraint := l.calls[call].source, l.calls[call].version
 	var ok bool
-	if call.Source, ok = l.earlyText(m, call.source, "source"); !ok {
+	if call.Source, ok = l.earlyText(m, source, "source"); !ok {
 		return false
 	}
 	if call.Source == "" {
-		l.fail(call.source.Range(), "Invalid module source", "The source cannot be empty or null.")
+		l.fail(source.Range(), "Invalid module source", "The source cannot be empty or null.")
 		return false
 	}
-	if call.version == nil {
+	if constraint == nil {
 		return true
 	}
-	call.Version, ok = l.earlyText(m, call.version, "version")
-	return ok && (call.Version == "" || l.checkConstraint(call.Version, call.version.Range()))
+	call.Version, ok = l.earlyText(m, constraint, "version")
+	return ok && (call.Version == "" || l.checkConstraint(call.Version, constraint.Range()))
 }
 
 // earlyText gives "" for null.
-func (l *loader) earlyText(m *Module, expr hcl.Expression, argument string) (string, bool) {
+func (l *loader) earlyText(m *tree.Module, expr hcl.Expression, argument string) (string, bool) {
 	value, diags := l.config.early.value(m, expr)
 	if !l.add(diags) {
 		return "", false
@@ -119,9 +129,9 @@ func (r *report) checkConstraint(text string, at hcl.Range) bool {
 	return err == nil
 }
 
-func (l *loader) checkArguments(call *Call) {
+func (l *loader) checkArguments(call *tree.Call) {
 	variables := call.Module.Variables
-	for _, attr := range call.written {
+	for _, attr := range l.calls[call].written {
 		switch v := variables[attr.Name]; {
 		case v == nil:
 			l.fail(attr.NameRange, "Unsupported argument",

@@ -1,5 +1,9 @@
 package config
 
+import (
+	"github.com/plinth-iac/plinth/internal/tree"
+)
+
 var (
 	checkSchema     = schema("", "data type name", "assert")
 	conditionSchema = schema("condition error_message")
@@ -7,7 +11,7 @@ var (
 
 func (d *decoder) check(b *block) {
 	c := d.content(b, checkSchema)
-	check := &Check{Name: b.Labels[0], Range: b.DefRange}
+	check := &tree.Check{Name: b.Labels[0], Range: b.DefRange}
 	d.m.Checks[check.Name] = check
 	if data := d.only(c.blocks["data"]); data != nil {
 		d.checkLabels(data.Block)
@@ -19,8 +23,8 @@ func (d *decoder) check(b *block) {
 	check.Asserts = d.conditions(c.blocks["assert"], place{check: check})
 }
 
-func (d *decoder) conditions(blocks []*block, at place) []*Condition {
-	var conditions []*Condition
+func (d *decoder) conditions(blocks []*block, at place) []*tree.Condition {
+	var conditions []*tree.Condition
 	for _, b := range blocks {
 		c := d.content(b, conditionSchema)
 		test, message := d.required(c, "condition"), d.required(c, "error_message")
@@ -30,7 +34,7 @@ func (d *decoder) conditions(blocks []*block, at place) []*Condition {
 		if b.Type != "validation" && len(test.Expr.Variables()) == 0 {
 			d.fail(test.Expr.Range(), "Invalid "+b.Type+" condition", "The condition refers to nothing, so it would check nothing.")
 		}
-		conditions = append(conditions, &Condition{Test: d.expr(test, at), Message: d.expr(message, at), Range: b.DefRange})
+		conditions = append(conditions, &tree.Condition{Test: d.expr(test, at), Message: d.expr(message, at)})
 	}
 	return conditions
 }

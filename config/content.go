@@ -12,6 +12,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config/internal/syntax"
 	"github.com/plinth-iac/plinth/internal/textfile"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // escapeBlock holds arguments whose names would otherwise be taken for meta-arguments.
@@ -256,29 +257,29 @@ func (d *decoder) choice(attr *hcl.Attribute, usual, other string) bool {
 }
 
 // expr keeps an argument for evaluation. Its Refs are filled in when the module is linked.
-func (d *decoder) expr(attr *hcl.Attribute, at place) *Expr {
+func (d *decoder) expr(attr *hcl.Attribute, at place) *tree.Expr {
 	if attr == nil {
 		return nil
 	}
 	return d.expression(attr.Expr, at)
 }
 
-func (d *decoder) expression(written hcl.Expression, at place) *Expr {
-	expr := &Expr{Syntax: written}
+func (d *decoder) expression(written hcl.Expression, at place) *tree.Expr {
+	expr := &tree.Expr{Syntax: written}
 	uses, diags := syntax.Uses(written)
 	d.add(diags)
 	d.link(&expr.Refs, uses, at)
 	return expr
 }
 
-func (d *decoder) body(into *Body, rest syntax.Body, at place) {
+func (d *decoder) body(into *tree.Body, rest syntax.Body, at place) {
 	into.Syntax = rest.Syntax
 	uses, diags := rest.Uses()
 	d.add(diags)
 	d.link(&into.Refs, uses, at)
 }
 
-func (d *decoder) link(into *[]Ref, uses []syntax.Use, at place) {
+func (d *decoder) link(into *[]tree.Ref, uses []syntax.Use, at place) {
 	if len(uses) > 0 {
 		d.later(func() { *into = append(*into, d.linker.refs(uses, at)...) })
 	}

@@ -5,69 +5,16 @@ import (
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 const (
 	defaultConvergeTimeout = 2 * time.Minute
 	defaultWaitTimeout     = 10 * time.Minute
 )
-
-// Controls are the lifecycle settings that plinth adds to the language. A zero field was not set.
-type Controls struct {
-	Converge        []*Converge
-	Wait            *Wait
-	WaitForDeletion *time.Duration
-	Mode            Mode
-	DeletedWith     *Parent
-}
-
-// Mode says whether plinth may write to an object.
-type Mode string
-
-// The modes.
-const (
-	Manage  Mode = "manage"
-	Observe Mode = "observe"
-	Paused  Mode = "paused"
-)
-
-// Origin is where a setting was written.
-type Origin struct {
-	// Pattern is the label of the block in a *.plinth.hcl file, whose expressions
-	// are evaluated in the root module. It is "" for a resource's own block.
-	Pattern string
-	Range   hcl.Range
-}
-
-// Converge shares a map of tags with other writers.
-type Converge struct {
-	// Label is Path as text.
-	Label         string
-	Path          cty.Path
-	RemoveForeign bool
-	Owner         *Expr
-	Timeout       time.Duration
-	Origin
-}
-
-// Wait says when an object is ready.
-type Wait struct {
-	Until, FailIf, Message *Expr
-	Timeout                time.Duration
-	Origin
-}
-
-// Parent is deleted_with: a resource of the same module or an ancestor, with an optional key.
-type Parent struct {
-	Block addr.Block
-	Key   *Expr
-	Origin
-}
 
 const controlArguments = "wait_for_deletion mode deleted_with"
 
@@ -77,8 +24,8 @@ var (
 	waitSchema     = schema("until fail_if message timeout")
 )
 
-func (d *decoder) controls(c content, at place, pattern string) Controls {
-	controls := Controls{Mode: Mode(d.oneOf(c.attrs["mode"], string(Manage), string(Observe), string(Paused)))}
+func (d *decoder) controls(c content, at place, pattern string) tree.Controls {
+	controls := tree.Controls{Mode: tree.Mode(d.oneOf(c.attrs["mode"], string(tree.Manage), string(tree.Observe), string(tree.Paused)))}
 	if attr := c.attrs["wait_for_deletion"]; attr != nil {
 		controls.WaitForDeletion = new(d.duration(attr, 0))
 	}
@@ -87,7 +34,7 @@ func (d *decoder) controls(c content, at place, pattern string) Controls {
 	}
 	for _, b := range c.blocks["converge"] {
 		rule := d.converge(b, at, pattern)
-		if first := controls.converging(rule.Label); first != nil {
+		if first := controls.Converging(rule.Label); first != nil {
 			d.fail(b.DefRange, "Duplicate converge block", "%s is already converged by the block at %s.", rule.Label, first.Range)
 		}
 		controls.Converge = append(controls.Converge, rule)
@@ -95,59 +42,43 @@ func (d *decoder) controls(c content, at place, pattern string) Controls {
 	if b := d.only(c.blocks["wait"]); b != nil {
 		at.self = true
 		wait := d.content(b, waitSchema)
-		controls.Wait = &Wait{
+		controls.Wait = &tree.Wait{
 			Until: d.expr(d.required(wait, "until"), at), FailIf: d.expr(wait.attrs["fail_if"], at), Message: d.expr(wait.attrs["message"], at),
-			Timeout: d.duration(wait.attrs["timeout"], defaultWaitTimeout), Origin: Origin{pattern, b.DefRange},
+			Timeout: d.duration(wait.attrs["timeout"], defaultWaitTimeout), Origin: tree.Origin{pattern, b.DefRange},
 		}
 	}
 	return controls
 }
 
-func (c *Controls) converging(label string) *Converge {
-	if i := slices.IndexFunc(c.Converge, func(rule *Converge) bool { return rule.Label == label }); i >= 0 {
-		return c.Converge[i]
-	}
-	return nil
-}
-
-func (d *decoder) converge(b *block, at place, pattern string) *Converge {
+func (d *decoder) converge(b *block, at place, pattern string) *tree.Converge {
 	c := d.content(b, convergeSchema)
-	path, ok := TagPath(b.Labels[0])
+	path, ok := tree.TagPath(b.Labels[0])
 	if !ok {
 		d.fail(b.LabelRanges[0], "Invalid converge block", `The label must be the path of a map of strings, such as "tags" or "metadata[0].labels".`)
 	}
-	return &Converge{
+	return &tree.Converge{
 		Label: diag.Path(path), Path: path, RemoveForeign: d.oneOf(c.attrs["foreign"], "keep", "remove") == "remove",
-		Owner: d.expr(c.attrs["owner"], at), Timeout: d.duration(c.attrs["timeout"], defaultConvergeTimeout), Origin: Origin{pattern, b.DefRange},
+		Owner: d.expr(c.attrs["owner"], at), Timeout: d.duration(c.attrs["timeout"], defaultConvergeTimeout), Origin: tree.Origin{pattern, b.DefRange},
 	}
 }
 
-// TagPath reads the label of a converge block.
-func TagPath(label string) (cty.Path, bool) {
-	traversal, diags := hclsyntax.ParseTraversalAbs([]byte(label), "", hcl.InitialPos)
-	if diags.HasErrors() {
-		return nil, false
-	}
-	return diag.PathOf(traversal), true
-}
-
-func (d *decoder) parent(attr *hcl.Attribute, at place, pattern string) *Parent {
+func (d *decoder) parent(attr *hcl.Attribute, at place, pattern string) *tree.Parent {
 	to, keys, ok := d.instanceAddress(attr.Expr, at)
 	last := len(keys) - 1
-	if !ok || slices.ContainsFunc(keys[:last], func(key *Expr) bool { return key != nil }) || pattern == "" && to.Module != "" {
+	if !ok || slices.ContainsFunc(keys[:last], func(key *tree.Expr) bool { return key != nil }) || pattern == "" && to.Module != "" {
 		d.fail(attr.Expr.Range(), "Invalid deleted_with", "Name one managed resource instance, as TYPE.NAME or TYPE.NAME[KEY]. "+
 			"In a .plinth.hcl file, a module path without keys may come first.")
 		return nil
 	}
 	to.Module = d.m.Path.Join(to.Module)
-	parent := &Parent{Block: to, Key: keys[last], Origin: Origin{pattern, attr.Expr.Range()}}
+	parent := &tree.Parent{Block: to, Key: keys[last], Origin: tree.Origin{pattern, attr.Expr.Range()}}
 	d.later(func() {
-		switch r := d.config.Resource(to); {
+		switch r := d.config.Tree.Resource(to); {
 		case r == nil:
 			d.fail(parent.Range, "Reference to undeclared resource", "There is no resource %s.%s", to, d.linker.suggestResource(to.Resource))
 		case r == at.owner:
 			d.fail(parent.Range, "Self-referential block", "%s cannot be deleted with itself.", to)
-		case r.keyed() != (parent.Key != nil):
+		case r.Keyed() != (parent.Key != nil):
 			d.fail(parent.Range, "Invalid deleted_with", "Give a key if, and only if, %s has count or for_each.", to)
 		}
 	})

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 func TestControlDefaults(t *testing.T) {
@@ -14,7 +15,7 @@ resource "t" "a" {
     converge "metadata[0].labels" {}
     wait { until = self.ready }
   }
-}`).Root.Resources[addr.Resource{Type: "t", Name: "a"}].Lifecycle
+}`).Tree.Root.Resources[addr.Resource{Type: "t", Name: "a"}].Lifecycle
 	equal(t, l.Converge[0].Label, "metadata[0].labels")
 	equal(t, l.Converge[0].RemoveForeign, false)
 	equal(t, l.Converge[0].Timeout, 2*time.Minute)
@@ -45,7 +46,7 @@ lifecycle "t.exact" { wait_for_deletion = "5s" }
 lifecycle "module.*.t.inner" { mode = "observe" }
 `)
 	got := map[string]string{}
-	for _, m := range c.Modules() {
+	for _, m := range c.Tree.Modules() {
 		for _, r := range m.Resources {
 			if l := r.Lifecycle; l.WaitForDeletion != nil {
 				got[r.Addr.String()] = string(l.Mode) + " " + l.WaitForDeletion.String()
@@ -54,8 +55,8 @@ lifecycle "module.*.t.inner" { mode = "observe" }
 	}
 	equal(t, got, map[string]string{"t.own": "paused 1s", "t.exact": "paused 5s", "u.other": "paused 2s", "module.m.t.inner": "observe 2s"})
 	gone := addr.Block{Resource: addr.Resource{Type: "t", Name: "gone"}}
-	equal(t, c.Overlaid(gone, true).Mode, Paused)
-	equal(t, c.Overlaid(gone, false).Mode, "")
+	equal(t, c.Tree.Overlaid(gone, true).Mode, tree.Paused)
+	equal(t, c.Tree.Overlaid(gone, false).Mode, "")
 }
 
 func TestOverrideFileChangesControls(t *testing.T) {
@@ -70,8 +71,8 @@ resource "t" "a" {
 -- override.tf --
 resource "t" "a" {
   lifecycle { wait_for_deletion = "2s" }
-}`).Root.Resources[addr.Resource{Type: "t", Name: "a"}].Lifecycle
-	equal(t, l.Mode, Observe)
+}`).Tree.Root.Resources[addr.Resource{Type: "t", Name: "a"}].Lifecycle
+	equal(t, l.Mode, tree.Observe)
 	equal(t, *l.WaitForDeletion, 2*time.Second)
 	equal(t, l.Wait != nil, true)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/plinth-iac/plinth/internal/marks"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 func parse(t testing.TB, src string) hcl.Expression {
@@ -22,13 +23,13 @@ func parse(t testing.TB, src string) hcl.Expression {
 	return expr
 }
 
-func typed(t testing.TB, src string) *Variable {
+func typed(t testing.TB, src string) *tree.Variable {
 	t.Helper()
 	ty, defaults, diags := typeexpr.TypeConstraintWithDefaults(parse(t, src))
 	if diags.HasErrors() {
 		t.Fatal(diags)
 	}
-	return &Variable{Type: ty, Defaults: defaults, Nullable: true}
+	return &tree.Variable{Type: ty, Defaults: defaults, Nullable: true}
 }
 
 func TestConvertDefaults(t *testing.T) {
@@ -45,7 +46,7 @@ func TestConvertDefaults(t *testing.T) {
 		{false, fallback, cty.DynamicVal, cty.UnknownVal(cty.String)},
 		{true, cty.NilVal, cty.True, cty.StringVal("true")},
 	} {
-		v := &Variable{Type: cty.String, Default: test.fallback, Nullable: test.nullable, Sensitive: true}
+		v := &tree.Variable{Type: cty.String, Default: test.fallback, Nullable: test.nullable, Sensitive: true}
 		got, err := v.Convert(test.given)
 		if (err != nil) != (test.want.Type() == cty.NilType) || err == nil && !got.RawEquals(test.want) {
 			t.Errorf("%#v: got %#v, %v", test, got, err)

@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 var fileSchema = schema("", "terraform", "locals", "variable name", "output name", "module name", "provider name",
@@ -23,11 +24,11 @@ var unsupported = map[string]string{
 // decoder fills one Module from its directory.
 type decoder struct {
 	*loader
-	m      *Module
+	m      *tree.Module
 	linker linker
 	// links run once this module's declarations and children are all known.
 	links    []func()
-	removals map[addr.Target]*Removed
+	removals map[addr.Target]*tree.Removed
 }
 
 func (d *decoder) later(link func()) { d.links = append(d.links, link) }
@@ -159,7 +160,7 @@ func (d *decoder) locals(dir *directory) {
 		attrs[attr.Name] = attr
 	}
 	for _, attr := range inOrder(attrs) {
-		d.m.Locals[attr.Name] = &Local{Name: attr.Name, Value: d.expr(attr, place{}), Range: attr.Range}
+		d.m.Locals[attr.Name] = &tree.Local{Name: attr.Name, Value: d.expr(attr, place{}), Range: attr.Range}
 	}
 }
 

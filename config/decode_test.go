@@ -10,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 func TestResource(t *testing.T) {
@@ -40,7 +41,7 @@ resource "x_y" "r" {
   "provisioner": [{"local-exec": {"when": "destroy", "on_failure": "continue", "command": "${each.key}"}}]
 }}}}`} {
 		t.Run(name, func(t *testing.T) {
-			r := load(t, declarations+"-- "+name+" --\n"+src).Resource(addr.Block{Resource: managedR})
+			r := load(t, declarations+"-- "+name+" --\n"+src).Tree.Resource(addr.Block{Resource: managedR})
 			l, p := r.Lifecycle, r.Provisioners[0]
 			equal(t, []bool{l.CreateBeforeDestroy, l.SkipDestroy, l.IgnoreAll, p.OnDestroy, p.ContinueOnFailure}, []bool{true, true, false, true, true})
 			equal(t, []string{describe(r.ForEach.Refs), describe(r.DependsOn), describe(l.PreventDestroy.Refs), describe(p.Body.Refs), describe(r.Body.Refs)},
@@ -103,7 +104,7 @@ resource "x_y" "r" {
   "provisioner": {"local-exec": {"command": "${self.id}"}}
 }}}}`} {
 		t.Run(name, func(t *testing.T) {
-			r := load(t, declarations+base+"-- "+name+" --\n"+src).Root.Resources[managedR]
+			r := load(t, declarations+base+"-- "+name+" --\n"+src).Tree.Root.Resources[managedR]
 			equal(t, describe(r.Body.Refs), "var.a var.b count.index var.c path.root")
 			_, native := r.Body.Syntax.(*hclsyntax.Body)
 			equal(t, []bool{r.Lifecycle.CreateBeforeDestroy, r.Lifecycle.IgnoreAll, len(r.Provisioners) == 1, native},
@@ -159,7 +160,7 @@ module "m" { source = "./m" }
 -- m/main.tf --
 variable "a" {}
 variable "b" {}
-`).Root
+`).Tree.Root
 	equal(t, m.Variables["v"].Default, cty.NumberIntVal(1))
 	equal(t, []string{m.Backend.Type, m.Variables["v"].Description, describe(m.Locals["l"].Value.Refs), m.Calls["m"].Module.Dir},
 		[]string{"local", "kept", "var.v", "m"})
@@ -168,7 +169,7 @@ variable "b" {}
 	equal(t, requirements(m), []string{"a acme/a 1.0 []", "b hashicorp/b 2.0 []"})
 }
 
-func requirements(m *Module) []string {
+func requirements(m *tree.Module) []string {
 	var lines []string
 	for _, local := range slices.Sorted(maps.Keys(m.Requirements)) {
 		r := m.Requirements[local]
@@ -189,7 +190,7 @@ data "implied_thing" "d" {}
     "old": "~> 3.0"
   },
   "provider_meta": {"a": {"agent": "x"}}
-}}`).Root
+}}`).Tree.Root
 	equal(t, requirements(m), []string{
 		"a registry.terraform.io/acme/a >= 1, < 2 [x]", "fs terraform.io/builtin/fs  []", "implied hashicorp/implied  []", "old hashicorp/old ~> 3.0 []",
 	})
@@ -206,7 +207,7 @@ removed { from = a.forgotten }
 removed {
   from = module.gone
   lifecycle { destroy = true }
-}`).Root
+}`).Tree.Root
 	equal(t, fmt.Sprint(m.Moved[0].From, m.Moved[0].To, m.Removed[0].From, m.Removed[0].Destroy, m.Removed[1].From, m.Removed[1].Destroy),
 		`module.a[0] module.b["k"] a.forgotten false module.gone true`)
 }
@@ -250,11 +251,11 @@ provider "x" {}
 module "inherits" { source = "../leaf" }
 `)
 	got := map[string]string{}
-	for _, m := range c.Modules() {
+	for _, m := range c.Tree.Modules() {
 		for _, r := range m.Resources {
 			b := r.Provider
 			text := fmt.Sprintf("%s/%s.%s", b.Config.Module, b.Config.Provider.Type, b.Config.Alias)
-			if c.Module(b.Config.Module).Providers[b.Config].Implied {
+			if c.Tree.Module(b.Config.Module).Providers[b.Config].Implied {
 				text += " implied"
 			}
 			if b.Key != nil {
@@ -275,7 +276,7 @@ module "inherits" { source = "../leaf" }
 		"module.outer.module.passed.x_y.r":   "/x.many by each.key in outer",
 		"module.outer.z_y.unlisted":          "/z. implied",
 	})
-	equal(t, len(c.Module("module.outer.module.passed").Providers), 0)
+	equal(t, len(c.Tree.Module("module.outer.module.passed").Providers), 0)
 }
 
 func TestAssumeAliases(t *testing.T) {
@@ -284,7 +285,7 @@ terraform {
   required_providers { x = { configuration_aliases = [x.a] } }
 }
 resource "x_y" "r" { provider = x.a }`)
-	m := mustLoad(t, Options{AssumeAliases: true}).Root
+	m := mustLoad(t, Options{AssumeAliases: true}).Tree.Root
 	p := m.Providers[m.Resources[managedR].Provider.Config]
 	equal(t, fmt.Sprint(p.Implied, " ", p.Addr.Alias), "true a")
 }

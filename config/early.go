@@ -16,12 +16,13 @@ import (
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/marks"
 	"github.com/plinth-iac/plinth/internal/startdir"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // EarlyValue evaluates an expression in the root module before planning, from
 // variables, locals, path and the workspace's name. The result may carry marks.
 func (c *Config) EarlyValue(expr hcl.Expression) (cty.Value, hcl.Diagnostics) {
-	return c.early.value(c.Root, expr)
+	return c.early.value(c.Tree.Root, expr)
 }
 
 // early evaluates variables and locals on demand, each at most once.
@@ -37,7 +38,7 @@ type early struct {
 }
 
 type earlyName struct {
-	m          *Module
+	m          *tree.Module
 	root, name string
 }
 
@@ -61,7 +62,7 @@ func newEarly(opts Options) *early {
 	return e
 }
 
-func (e *early) value(m *Module, expr hcl.Expression) (cty.Value, hcl.Diagnostics) {
+func (e *early) value(m *tree.Module, expr hcl.Expression) (cty.Value, hcl.Diagnostics) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	value, diags := e.evaluate(m, expr)
@@ -69,7 +70,7 @@ func (e *early) value(m *Module, expr hcl.Expression) (cty.Value, hcl.Diagnostic
 }
 
 // evaluate stops at the first failed reference, so that errors do not multiply along a chain.
-func (e *early) evaluate(m *Module, expr hcl.Expression) (cty.Value, hcl.Diagnostics) {
+func (e *early) evaluate(m *tree.Module, expr hcl.Expression) (cty.Value, hcl.Diagnostics) {
 	uses, diags := syntax.Uses(expr)
 	if diags.HasErrors() {
 		return cty.DynamicVal, diags
@@ -133,7 +134,7 @@ func (e *early) named(n earlyName, at hcl.Range) (cty.Value, hcl.Diagnostics) {
 		}
 		return cty.DynamicVal, diag.Error(&at, "Cycle in local values", "These depend on each other: %s -> %s.", strings.Join(cycle, " -> "), cycle[0])
 	}
-	l, ref := linker{report: &report{}, m: n.m}, Ref{Name: n.name, Range: at}
+	l, ref := linker{report: &report{}, m: n.m}, tree.Ref{Name: n.name, Range: at}
 	var compute func() (cty.Value, hcl.Diagnostics)
 	if n.root == "var" {
 		v := declared(&l, ref, "input variable", n.m.Variables)
@@ -151,7 +152,7 @@ func (e *early) named(n earlyName, at hcl.Range) (cty.Value, hcl.Diagnostics) {
 	return value, diags
 }
 
-func (e *early) variable(m *Module, v *Variable) (cty.Value, hcl.Diagnostics) {
+func (e *early) variable(m *tree.Module, v *tree.Variable) (cty.Value, hcl.Diagnostics) {
 	var given cty.Value
 	var diags hcl.Diagnostics
 	at := v.Range
@@ -184,7 +185,7 @@ func (e *early) variable(m *Module, v *Variable) (cty.Value, hcl.Diagnostics) {
 }
 
 // rootInput is cty.NilVal when the default applies.
-func (e *early) rootInput(root *Module, v *Variable) (cty.Value, hcl.Diagnostics) {
+func (e *early) rootInput(root *tree.Module, v *tree.Variable) (cty.Value, hcl.Diagnostics) {
 	if saved, ok := e.saved[v.Name]; ok {
 		value, err := ctyjson.Unmarshal(saved, cty.DynamicPseudoType)
 		if err != nil {

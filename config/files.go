@@ -59,11 +59,6 @@ func parseFile(from source, name string) (*hcl.File, hcl.Diagnostics) {
 	return textfile.Parse(src, name)
 }
 
-// ParseFile reads any file of HCL or, if its name ends in .json, JSON, as Load reads configuration.
-func ParseFile(name string) (*hcl.File, hcl.Diagnostics) {
-	return parseFile(disk{textfile.Given}, name)
-}
-
 // directory is the parsed files of a module, shared by all its calls.
 type directory struct {
 	primary, overrides, overlays hcl.Blocks

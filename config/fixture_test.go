@@ -15,6 +15,7 @@ import (
 	"github.com/zclconf/go-cty-debug/ctydebug"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // enter makes a new working directory that holds files.
@@ -132,7 +133,7 @@ func FuzzLoad(f *testing.F) {
 	f.Fuzz(func(t *testing.T, src []byte) {
 		for _, ext := range []string{".tf", ".tf.json"} {
 			files := map[string][]byte{"main" + ext: src, "override" + ext: src, "m/main" + ext: src}
-			c, diags := Load(Options{Snapshot: &Snapshot{Files: files}})
+			c, diags := Load(Options{Snapshot: &tree.Snapshot{Files: files}})
 			for _, d := range diags {
 				if d.Subject != nil && c.Files[d.Subject.Filename] == nil || strings.Contains(d.Detail, "%!") && !strings.Contains(string(src), "%") {
 					t.Errorf("malformed diagnostic: %s", d)

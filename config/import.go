@@ -1,8 +1,8 @@
 package config
 
 import (
+	"cmp"
 	"regexp"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -10,27 +10,8 @@ import (
 
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/config/internal/syntax"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
-
-// Import is an import block of the root module.
-type Import struct {
-	To addr.Block
-	// Keys has one entry for each module call in To, then one for the resource. It is nil where no key is written.
-	Keys []*Expr
-	// Exactly one of ID and Identity is set.
-	ID, Identity, ForEach *Expr
-	// ProviderKey is the key in the provider argument, if it has one.
-	ProviderKey *Expr
-	// CreateIfMissing is if_missing = "create".
-	CreateIfMissing bool
-	// MissingWhen, if set, matches the provider errors that mean there is no such object.
-	MissingWhen *regexp.Regexp
-	// Given means that it came from Options.Imports.
-	Given bool
-	Range hcl.Range
-
-	provider *providerRef
-}
 
 // GivenImport is an import that is written in no configuration file.
 type GivenImport struct {
@@ -49,7 +30,7 @@ func (d *decoder) importBlock(b *block) {
 		return
 	}
 	c := d.content(b, importSchema)
-	i := &Import{ForEach: d.expr(c.attrs["for_each"], place{}), Range: b.DefRange}
+	i := &tree.Import{ForEach: d.expr(c.attrs["for_each"], place{}), Range: b.DefRange}
 	each := place{each: i.ForEach != nil}
 	i.ID, i.Identity = d.expr(c.attrs["id"], each), d.expr(c.attrs["identity"], each)
 	if (i.ID == nil) == (i.Identity == nil) {
@@ -58,8 +39,8 @@ func (d *decoder) importBlock(b *block) {
 	i.CreateIfMissing = d.oneOf(c.attrs["if_missing"], "error", "create") == "create"
 	i.MissingWhen = d.absencePattern(c.attrs["missing_when"])
 	if attr := c.attrs["provider"]; attr != nil {
-		if i.provider = d.providerRef(attr.Expr, each); i.provider != nil {
-			i.ProviderKey = i.provider.key
+		if provider := d.providerRef(attr.Expr, each); provider != nil {
+			d.importProviders[i], i.ProviderKey = provider, provider.key
 		}
 	}
 	to := d.required(c, "to")
@@ -97,11 +78,11 @@ type addressPart struct {
 }
 
 // instanceAddress reads the address of a managed instance whose keys may be computed, giving them as Import.Keys does.
-func (d *decoder) instanceAddress(written hcl.Expression, at place) (to addr.Block, keys []*Expr, ok bool) {
+func (d *decoder) instanceAddress(written hcl.Expression, at place) (to addr.Block, keys []*tree.Expr, ok bool) {
 	if syntax.IsJSON(written) {
 		written = d.bare(written)
 	}
-	key := func(part addressPart) *Expr {
+	key := func(part addressPart) *tree.Expr {
 		if part.key == nil {
 			return nil
 		}
@@ -157,14 +138,14 @@ func setKey(parts []addressPart, key hcl.Expression) bool {
 	return true
 }
 
-func (g GivenImport) block() *Import {
-	literal := func(value cty.Value) *Expr {
+func (g GivenImport) block() *tree.Import {
+	literal := func(value cty.Value) *tree.Expr {
 		if value.IsNull() {
 			return nil
 		}
-		return &Expr{Syntax: &hclsyntax.LiteralValueExpr{Val: value, SrcRange: g.Range}}
+		return &tree.Expr{Syntax: &hclsyntax.LiteralValueExpr{Val: value, SrcRange: g.Range}}
 	}
-	i := &Import{To: g.To.Block(), ID: literal(cty.StringVal(g.ID)), Given: true, Range: g.Range}
+	i := &tree.Import{To: g.To.Block(), ID: literal(cty.StringVal(g.ID)), Given: true, Range: g.Range}
 	for _, step := range g.To.Module.Steps() {
 		i.Keys = append(i.Keys, literal(step.Key.Value()))
 	}
@@ -181,33 +162,30 @@ func (d *decoder) draftImports() {
 		if !d.opts.DraftImports || i.To.Module != "" || d.m.Resources[i.To.Resource] != nil {
 			continue
 		}
-		r := &Resource{Addr: i.To, Body: Body{Syntax: &hclsyntax.Body{}}, Draft: true, Range: i.Range, TypeRange: i.Range, provider: i.provider}
-		if r.provider == nil {
-			local, _, _ := strings.Cut(i.To.Type, "_")
-			r.provider = &providerRef{local: local, at: i.Range}
-		}
-		if r.provider.key != nil {
-			d.fail(r.provider.at, "Cannot generate configuration", "A provider with for_each needs a key that only you can write. Declare %s first.", i.To)
+		r := &tree.Resource{Addr: i.To, Body: tree.Body{Syntax: &hclsyntax.Body{}}, Draft: true, Range: i.Range, TypeRange: i.Range}
+		provider := cmp.Or(d.importProviders[i], impliedProviderRef(r))
+		if provider.key != nil {
+			d.fail(provider.at, "Cannot generate configuration", "A provider with for_each needs a key that only you can write. Declare %s first.", i.To)
 			continue
 		}
-		d.require(r.provider.local, r.provider.at)
+		d.serve(r, provider)
 		d.m.Resources[i.To.Resource] = r
 	}
 }
 
 // checkImports runs once every provider is bound.
 func (l *loader) checkImports() {
-	root := l.config.Root
+	root := l.config.Tree.Root
 	for _, i := range root.Imports {
-		switch r := l.config.Resource(i.To); {
+		switch r, provider := l.config.Tree.Resource(i.To), l.importProviders[i]; {
 		case r == nil && i.To.Module == "":
 			l.fail(i.Range, "Import target is not declared", "There is no resource block for %s. Write one, or have plinth write it with "+
 				"`plinth plan -generate-config-out=FILE`.%s", i.To, (&linker{m: root}).suggestResource(i.To.Resource))
 		case r == nil:
 			l.fail(i.Range, "Import target is not declared",
 				"There is no resource block for %s. Configuration can be generated only in the root module.", i.To)
-		case i.provider != nil && r.Provider.Config != root.configNamed(i.provider.local, i.provider.alias):
-			l.fail(i.provider.at, "Invalid import provider argument",
+		case provider != nil && r.Provider.Config != configNamed(root, provider.local, provider.alias):
+			l.fail(provider.at, "Invalid import provider argument",
 				"%s is served by %s. An object is imported through its resource's provider, so name that one or none.", i.To, r.Provider.Config)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/textfile"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // InputFlag is one -var-file (File) or -var option.
@@ -136,21 +137,10 @@ func (in Inputs) SetValue(name string, value cty.Value) {
 	in[name] = Input{origin: fromPrompt, exact: value}
 }
 
-// Files returns the variables files that gave a value, by the name that source ranges use.
-func (in Inputs) Files() map[string]*hcl.File {
-	files := map[string]*hcl.File{}
-	for _, input := range in {
-		if input.file != nil {
-			files[input.attr.Range.Filename] = input.file.parsed
-		}
-	}
-	return files
-}
-
-// InputValues parses the value of each variable that was given one, and checks
-// that Convert accepts it. The values come back as given: unconverted and unmarked.
-func (m *Module) InputValues(inputs Inputs) (map[string]cty.Value, hcl.Diagnostics) {
-	values := map[string]cty.Value{}
+// InputValues parses the value of each root variable that was given one, and checks
+// that it suits the variable's type. The values come back as given: unconverted and unmarked.
+func (c *Config) InputValues(inputs Inputs) (map[string]cty.Value, hcl.Diagnostics) {
+	m, values := c.Tree.Root, map[string]cty.Value{}
 	var r report
 	for _, name := range slices.Sorted(maps.Keys(inputs)) {
 		input, v := inputs[name], m.Variables[name]
@@ -171,7 +161,7 @@ func (m *Module) InputValues(inputs Inputs) (map[string]cty.Value, hcl.Diagnosti
 }
 
 // undeclared shows no source: the name may be a slip for that of a secret.
-func (in Input) undeclared(m *Module, name string) hcl.Diagnostics {
+func (in Input) undeclared(m *tree.Module, name string) hcl.Diagnostics {
 	if in.origin == fromEnvironment {
 		return nil
 	}
@@ -196,11 +186,11 @@ func (in Input) where(name string) string {
 	}
 }
 
-func (in Input) value(m *Module, v *Variable) (cty.Value, hcl.Diagnostics) {
+func (in Input) value(m *tree.Module, v *tree.Variable) (cty.Value, hcl.Diagnostics) {
 	value, diags := in.parse(v)
 	var problem string
 	switch {
-	case diags.HasErrors() && v.secret():
+	case diags.HasErrors() && v.Secret():
 		problem = "it is not a constant in HCL syntax"
 	case diags.HasErrors():
 		problem = strings.TrimSuffix(diags[0].Detail, ".")
@@ -222,13 +212,13 @@ func (in Input) value(m *Module, v *Variable) (cty.Value, hcl.Diagnostics) {
 		"The value of %q given %s is not valid: %s.", v.Name, in.where(v.Name), problem)
 }
 
-func (in Input) parse(v *Variable) (cty.Value, hcl.Diagnostics) {
+func (in Input) parse(v *tree.Variable) (cty.Value, hcl.Diagnostics) {
 	switch {
 	case in.exact != cty.NilVal:
 		return in.exact, nil
 	case in.origin == fromFile:
 		return in.attr.Expr.Value(nil)
-	case v.takesText:
+	case v.TakesText:
 		return cty.StringVal(in.text), nil
 	}
 	expr, diags := textfile.ParseExpression([]byte(in.text), "<value of var."+v.Name+">", hcl.InitialPos)
@@ -239,9 +229,9 @@ func (in Input) parse(v *Variable) (cty.Value, hcl.Diagnostics) {
 }
 
 // mayHoldSecret looks at the whole file, since a snippet shows whole lines and JSON is often one line.
-func (f *inputFile) mayHoldSecret(m *Module) bool {
+func (f *inputFile) mayHoldSecret(m *tree.Module) bool {
 	for name := range f.attrs {
-		if v := m.Variables[name]; v == nil || v.secret() {
+		if v := m.Variables[name]; v == nil || v.Secret() {
 			return true
 		}
 	}

@@ -29,16 +29,16 @@ func TestInputPrecedence(t *testing.T) {
 		}
 		fmt.Fprintf(&archive, "-- %s --\n\uFEFF%s\n", file, text)
 	}
-	m := load(t, archive.String()).Root
+	c := load(t, archive.String())
 	inputs, diags := ReadInputs(".", append(settings(0, "TF_VAR_%s=%s"), "env=unprefixed"), []InputFlag{
 		{Text: "flag1=flag1"}, {Text: "file=flag1"}, {File: true, Text: "extra.tfvars"}, {Text: "flag2=flag2"},
 	})
-	values, valueDiags := m.InputValues(inputs)
+	values, valueDiags := c.InputValues(inputs)
 	equal(t, len(diags)+len(valueDiags), 0)
 	for _, name := range names {
 		equal(t, values[name], cty.StringVal(name))
 	}
-	equal(t, len(inputs.Files()), 5)
+	equal(t, len(filesOf(inputs)), 5)
 }
 
 const inputVariables = `
@@ -55,10 +55,10 @@ variable "secret" {
 `
 
 func TestInputParsing(t *testing.T) {
-	m := load(t, inputVariables).Root
+	c := load(t, inputVariables)
 	inputs, _ := ReadInputs(".", []string{"TF_VAR_undeclared=1", "TF_VAR_any=[1]"}, []InputFlag{{Text: "untyped=[a=b]"}, {Text: "number=07"}})
 	inputs.Set("list", "[1]")
-	values, diags := m.InputValues(inputs)
+	values, diags := c.InputValues(inputs)
 	equal(t, len(diags), 0)
 	one := cty.TupleVal([]cty.Value{cty.NumberIntVal(1)})
 	equal(t, values, map[string]cty.Value{"untyped": cty.StringVal("[a=b]"), "number": cty.StringVal("07"), "any": one, "list": one})
@@ -90,11 +90,11 @@ func TestInputDiagnostics(t *testing.T) {
 			if test.text != "" {
 				archive += "-- " + test.file + " --\n" + test.text
 			}
-			m := load(t, archive).Root
+			c := load(t, archive)
 			inputs, diags := ReadInputs(".", nil, []InputFlag{{File: test.file != "", Text: test.flag + test.file}})
-			_, more := m.InputValues(inputs)
+			_, more := c.InputValues(inputs)
 			var out strings.Builder
-			if err := hcl.NewDiagnosticTextWriter(&out, inputs.Files(), 0, false).WriteDiagnostics(append(diags, more...)); err != nil {
+			if err := hcl.NewDiagnosticTextWriter(&out, filesOf(inputs), 0, false).WriteDiagnostics(append(diags, more...)); err != nil {
 				t.Fatal(err)
 			}
 			for want := range strings.SplitSeq(test.want, "|") {
@@ -104,4 +104,15 @@ func TestInputDiagnostics(t *testing.T) {
 			}
 		})
 	}
+}
+
+// filesOf returns the variables files that gave a value, by the name that source ranges use.
+func filesOf(in Inputs) map[string]*hcl.File {
+	files := map[string]*hcl.File{}
+	for _, input := range in {
+		if input.file != nil {
+			files[input.attr.Range.Filename] = input.file.parsed
+		}
+	}
+	return files
 }

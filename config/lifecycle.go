@@ -8,12 +8,13 @@ import (
 
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/config/internal/syntax"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 var lifecycleSchema = schema("enabled create_before_destroy prevent_destroy destroy ignore_changes replace_triggered_by "+controlArguments,
 	"precondition", "postcondition", "action_trigger", "converge path", "wait")
 
-func (d *decoder) lifecycle(r *Resource, c content, instance place) {
+func (d *decoder) lifecycle(r *tree.Resource, c content, instance place) {
 	d.refuse(c.blocks["action_trigger"]...)
 	after := instance
 	after.self = true
@@ -62,7 +63,7 @@ func (d *decoder) overridesLifecycle(original, over *hcl.Attribute) bool {
 	return false
 }
 
-func (d *decoder) ignoreChanges(l *Lifecycle, attr *hcl.Attribute) {
+func (d *decoder) ignoreChanges(l *tree.Lifecycle, attr *hcl.Attribute) {
 	if attr != nil && hcl.ExprAsKeyword(attr.Expr) == "all" {
 		l.IgnoreAll = true
 		return
@@ -103,7 +104,7 @@ func takeIndex(steps hcl.Traversal) (key hcl.Expression, rest hcl.Traversal) {
 	return nil, steps
 }
 
-func (d *decoder) trigger(entry hcl.Expression, instance place) *Trigger {
+func (d *decoder) trigger(entry hcl.Expression, instance place) *tree.Trigger {
 	const summary = "Invalid replace_triggered_by entry"
 	head, key, rest, ok := splitIndex(d.bare(entry))
 	var name addr.Resource
@@ -121,7 +122,7 @@ func (d *decoder) trigger(entry hcl.Expression, instance place) *Trigger {
 	if !computed {
 		key, rest = takeIndex(head[steps:])
 	}
-	t := &Trigger{Resource: name, Rest: rest, Range: entry.Range()}
+	t := &tree.Trigger{Resource: name, Rest: rest, Range: entry.Range()}
 	if key != nil {
 		t.Key = d.expression(key, instance)
 	}
@@ -129,11 +130,11 @@ func (d *decoder) trigger(entry hcl.Expression, instance place) *Trigger {
 		if len(d.linker.refs([]syntax.Use{{Traversal: head, Range: t.Range}}, instance)) == 0 || !computed {
 			return
 		}
-		if r := d.m.Resources[name]; !r.keyed() {
+		if r := d.m.Resources[name]; !r.Keyed() {
 			d.linker.unexpectedKey(t.Range, r)
 		}
 		for _, ref := range t.Key.Refs {
-			if ref.Kind != RefCount && ref.Kind != RefEach {
+			if ref.Kind != tree.RefCount && ref.Kind != tree.RefEach {
 				d.fail(ref.Range, summary, "The instance's key can use only count and each.")
 			}
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/plinth-iac/plinth/config/internal/syntax"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/textfile"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // maxSuggestions keeps a module with thousands of bad references from costing their square.
@@ -22,8 +23,8 @@ const maxSuggestions = 50
 type place struct {
 	count, each, self bool
 	// owner is the resource that holds the expression, and check the check block.
-	owner *Resource
-	check *Check
+	owner *tree.Resource
+	check *tree.Check
 	// provisioner lets the owner's address stand for self.
 	provisioner bool
 	// destroy allows only what is still known when the block is gone.
@@ -31,35 +32,35 @@ type place struct {
 }
 
 // within adds the names that repetition gives to a block's instances.
-func (p place) within(r Repetition) place {
+func (p place) within(r tree.Repetition) place {
 	p.count, p.each = r.Count != nil, r.ForEach != nil
 	return p
 }
 
-// ParseExpr reads an expression as if it stood in one of the module's locals.
-func (m *Module) ParseExpr(src, filename string) (*Expr, hcl.Diagnostics) {
+// ParseExpr reads an expression as if it stood in one of the root module's locals.
+func (c *Config) ParseExpr(src, filename string) (*tree.Expr, hcl.Diagnostics) {
 	parsed, diags := textfile.ParseExpression([]byte(src), filename, hcl.InitialPos)
 	if diags.HasErrors() {
 		return nil, diags
 	}
 	uses, _ := syntax.Uses(parsed) // only JSON can fail
-	l := linker{report: &report{diags}, m: m}
+	l := linker{report: &report{diags}, m: c.Tree.Root}
 	refs := l.refs(uses, place{})
 	if l.diags.HasErrors() {
 		return nil, l.diags
 	}
-	return &Expr{Syntax: parsed, Refs: refs}, l.diags
+	return &tree.Expr{Syntax: parsed, Refs: refs}, l.diags
 }
 
 // linker turns uses into checked references.
 type linker struct {
 	*report
-	m           *Module
+	m           *tree.Module
 	suggestions int
 }
 
-func (l *linker) refs(uses []syntax.Use, at place) []Ref {
-	var refs []Ref
+func (l *linker) refs(uses []syntax.Use, at place) []tree.Ref {
+	var refs []tree.Ref
 	for _, use := range uses {
 		before := len(l.diags)
 		ref := l.resolve(use, at)
@@ -92,17 +93,17 @@ func isScope(root string) bool {
 	return false
 }
 
-func (l *linker) resolve(use syntax.Use, at place) Ref {
+func (l *linker) resolve(use syntax.Use, at place) tree.Ref {
 	if use.Traversal == nil {
 		return l.function(use)
 	}
-	ref := Ref{Traversal: use.Traversal, Range: use.Range}
+	ref := tree.Ref{Traversal: use.Traversal, Range: use.Range}
 	root := use.Traversal.RootName()
 	if !isScope(root) {
 		return l.resource(use, at)
 	}
 	if root == "self" {
-		ref.Kind, ref.Rest = RefSelf, use.Traversal[1:]
+		ref.Kind, ref.Rest = tree.RefSelf, use.Traversal[1:]
 		if !at.self {
 			l.fail(ref.Range, "Invalid use of self", "Only provisioner, connection and postcondition blocks can use self.")
 		}
@@ -117,35 +118,35 @@ func (l *linker) resolve(use syntax.Use, at place) Ref {
 	ref.Rest = use.Traversal[2:]
 	switch root {
 	case "var":
-		ref.Kind = RefVariable
+		ref.Kind = tree.RefVariable
 		declared(l, ref, "input variable", l.m.Variables)
 	case "local":
-		ref.Kind = RefLocal
+		ref.Kind = tree.RefLocal
 		declared(l, ref, "local value", l.m.Locals)
 	case "module":
-		ref.Kind = RefModule
+		ref.Kind = tree.RefModule
 		if call := declared(l, ref, "module", l.m.Calls); call != nil {
 			l.moduleOutput(&ref, call, use)
 		}
 	case "count":
-		ref.Kind = RefCount
+		ref.Kind = tree.RefCount
 		l.attribute(ref, "index")
 		l.repeats(ref, at.count, "count")
 	case "each":
-		ref.Kind = RefEach
+		ref.Kind = tree.RefEach
 		l.attribute(ref, "key", "value")
 		l.repeats(ref, at.each, "for_each")
 	case "path":
-		ref.Kind = RefPath
+		ref.Kind = tree.RefPath
 		l.attribute(ref, "module", "root", "cwd")
 	default:
-		ref.Kind = RefTerraform
+		ref.Kind = tree.RefTerraform
 		l.attribute(ref, "workspace", "applying")
 	}
 	return ref
 }
 
-func declared[T Variable | Local | Call](l *linker, ref Ref, kind string, all map[string]*T) *T {
+func declared[T tree.Variable | tree.Local | tree.Call](l *linker, ref tree.Ref, kind string, all map[string]*T) *T {
 	found := all[ref.Name]
 	if found == nil {
 		l.fail(ref.Range, "Reference to undeclared "+kind,
@@ -154,25 +155,25 @@ func declared[T Variable | Local | Call](l *linker, ref Ref, kind string, all ma
 	return found
 }
 
-func (l *linker) attribute(ref Ref, names ...string) {
+func (l *linker) attribute(ref tree.Ref, names ...string) {
 	if root := ref.Traversal.RootName(); !slices.Contains(names, ref.Name) {
 		l.fail(ref.Range, "Invalid "+root+" attribute", "There is no %s.%s; %q has only %s.%s",
 			root, ref.Name, root, strings.Join(names, ", "), diag.Suggest(ref.Name, slices.Values(names)))
 	}
 }
 
-func (l *linker) repeats(ref Ref, allowed bool, argument string) {
+func (l *linker) repeats(ref tree.Ref, allowed bool, argument string) {
 	if root := ref.Traversal.RootName(); !allowed {
 		l.fail(ref.Range, "Invalid use of "+root,
 			"%q exists only in a block that sets %s, in the arguments that are evaluated for each instance.", root, argument)
 	}
 }
 
-func (l *linker) checkDestroy(ref Ref) {
+func (l *linker) checkDestroy(ref tree.Ref) {
 	switch ref.Kind {
-	case RefSelf, RefCount, RefPath, RefTerraform:
+	case tree.RefSelf, tree.RefCount, tree.RefPath, tree.RefTerraform:
 	default:
-		if ref.Kind != RefEach || ref.Name != "key" {
+		if ref.Kind != tree.RefEach || ref.Name != "key" {
 			l.fail(ref.Range, "Invalid reference from destroy-time provisioner",
 				"A provisioner with when = destroy can use only self, count.index, each.key, path and terraform, "+
 					"since everything else may be gone when it runs. Keep the value in an argument of the resource, and read it from self.")
@@ -193,7 +194,7 @@ func literalKey(rest hcl.Traversal) (key addr.Key, isIndex bool) {
 }
 
 // takeKey moves a leading index from Rest to Key. One of the wrong type stays, for evaluation to convert.
-func (ref *Ref) takeKey(r Repetition) bool {
+func takeKey(ref *tree.Ref, r tree.Repetition) bool {
 	key, _ := literalKey(ref.Rest)
 	_, isInt := key.AsInt()
 	_, isString := key.AsString()
@@ -204,14 +205,12 @@ func (ref *Ref) takeKey(r Repetition) bool {
 	return false
 }
 
-func (r Repetition) keyed() bool { return r.Count != nil || r.ForEach != nil }
-
-func (l *linker) moduleOutput(ref *Ref, call *Call, use syntax.Use) {
+func (l *linker) moduleOutput(ref *tree.Ref, call *tree.Call, use syntax.Use) {
 	child := call.Module
-	if child == nil || child.unreadable {
+	if child == nil || child.Unreadable {
 		return
 	}
-	if call.keyed() && !ref.takeKey(call.Repetition) {
+	if call.Keyed() && !takeKey(ref, call.Repetition) {
 		if len(ref.Rest) == 0 {
 			l.deprecatedOutput(ref.Range, call, child.Outputs[use.Then])
 		}
@@ -233,7 +232,7 @@ func (l *linker) moduleOutput(ref *Ref, call *Call, use syntax.Use) {
 	}
 }
 
-func (l *linker) deprecatedOutput(at hcl.Range, call *Call, output *Output) {
+func (l *linker) deprecatedOutput(at hcl.Range, call *tree.Call, output *tree.Output) {
 	if output != nil && output.Deprecated != "" {
 		l.warn(at, "Deprecated output", "The output %q of the module %q is deprecated: %s", output.Name, call.Name, output.Deprecated)
 	}
@@ -254,8 +253,8 @@ func resourceAt(traversal hcl.Traversal) (r addr.Resource, steps int, ok bool) {
 	return r, steps + 2, r.Type != "" && r.Name != ""
 }
 
-func (l *linker) resource(use syntax.Use, at place) Ref {
-	ref := Ref{Kind: RefResource, Traversal: use.Traversal, Range: use.Range}
+func (l *linker) resource(use syntax.Use, at place) tree.Ref {
+	ref := tree.Ref{Kind: tree.RefResource, Traversal: use.Traversal, Range: use.Range}
 	name, steps, ok := resourceAt(use.Traversal)
 	if !ok {
 		l.fail(ref.Range, "Invalid reference", "A resource is written TYPE.NAME, data.TYPE.NAME or ephemeral.TYPE.NAME. "+
@@ -266,7 +265,7 @@ func (l *linker) resource(use syntax.Use, at place) Ref {
 	switch r := l.m.Resources[name]; {
 	case r == nil:
 		l.fail(ref.Range, "Reference to undeclared resource", "This module declares no resource %s.%s", name, l.suggestResource(name))
-	case r == at.owner && at.provisioner && !at.destroy && !r.keyed() && use.Reroot(steps, "self"):
+	case r == at.owner && at.provisioner && !at.destroy && !r.Keyed() && use.Reroot(steps, "self"):
 		return l.resolve(use, at)
 	case r == at.owner && at.self:
 		l.fail(ref.Range, "Self-referential block", "%s cannot refer to itself by name. Use self here.", name)
@@ -277,7 +276,7 @@ func (l *linker) resource(use syntax.Use, at place) Ref {
 			"%s belongs to the check %q, and can be used only inside it.", name, r.Check.Name)
 	default:
 		l.checkKey(ref, r)
-		ref.takeKey(r.Repetition)
+		takeKey(&ref, r.Repetition)
 	}
 	return ref
 }
@@ -297,29 +296,29 @@ func (l *linker) suggestResource(name addr.Resource) string {
 	})
 }
 
-func (l *linker) checkKey(ref Ref, r *Resource) {
+func (l *linker) checkKey(ref tree.Ref, r *tree.Resource) {
 	switch _, isIndex := literalKey(ref.Rest); {
-	case isIndex && !r.keyed():
+	case isIndex && !r.Keyed():
 		l.unexpectedKey(ref.Range, r)
-	case !isIndex && len(ref.Rest) > 0 && r.keyed():
+	case !isIndex && len(ref.Rest) > 0 && r.Keyed():
 		l.fail(ref.Range, "Missing resource instance key",
 			"%s has count or for_each, so its attributes belong to its instances. Pick one with %[1]s[KEY].", ref.Resource)
 	}
 }
 
-func (l *linker) unexpectedKey(at hcl.Range, r *Resource) {
+func (l *linker) unexpectedKey(at hcl.Range, r *tree.Resource) {
 	l.fail(at, "Unexpected resource instance key", "%s has neither count nor for_each, so it takes no index.", r.Addr.Resource)
 }
 
-func (l *linker) function(use syntax.Use) Ref {
+func (l *linker) function(use syntax.Use) tree.Ref {
 	parts := strings.Split(use.Function, "::")
-	ref := Ref{Kind: RefFunction, Name: parts[len(parts)-1], Function: use.Function, Range: use.Range}
+	ref := tree.Ref{Kind: tree.RefFunction, Name: parts[len(parts)-1], Function: use.Function, Range: use.Range}
 	switch required := l.m.Requirements[parts[1]]; {
 	case len(parts) != 3 && len(parts) != 4:
 		l.fail(use.Range, "Invalid provider function", "Write provider::PROVIDER::FUNCTION, or provider::PROVIDER::ALIAS::FUNCTION.")
-	case parts[1] == "kube" && l.m.providerNamed("kube").IsBuiltin(): // no other tool has it, so none needs it listed
-		ref.Provider = l.m.providerNamed("kube")
-	case required == nil || !required.declared:
+	case parts[1] == "kube" && providerNamed(l.m, "kube").IsBuiltin(): // no other tool has it, so none needs it listed
+		ref.Provider = providerNamed(l.m, "kube")
+	case required == nil || !required.Declared:
 		l.fail(use.Range, "Unknown function provider",
 			"To call a function of %q, list that provider in this module's required_providers.", parts[1])
 	default:

@@ -7,20 +7,22 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // describe writes each reference with its fields, then "+N" for the steps of Rest.
-func describe(refs []Ref) string {
+func describe(refs []tree.Ref) string {
 	words := make([]string, len(refs))
 	for i, ref := range refs {
 		switch ref.Kind {
-		case RefResource:
+		case tree.RefResource:
 			words[i] = ref.Resource.String() + ref.Key.String()
-		case RefFunction:
+		case tree.RefFunction:
 			words[i] = ref.Provider.Short() + ":" + ref.Name
 		default:
-			kinds := map[RefKind]string{RefVariable: "var", RefLocal: "local", RefModule: "module", RefCount: "count",
-				RefEach: "each", RefSelf: "self", RefPath: "path", RefTerraform: "terraform"}
+			kinds := map[tree.RefKind]string{tree.RefVariable: "var", tree.RefLocal: "local", tree.RefModule: "module", tree.RefCount: "count",
+				tree.RefEach: "each", tree.RefSelf: "self", tree.RefPath: "path", tree.RefTerraform: "terraform"}
 			words[i] = strings.TrimRight(kinds[ref.Kind]+"."+ref.Name+ref.Key.String()+"."+ref.Output, ".")
 		}
 		if len(ref.Rest) > 0 {
@@ -53,7 +55,7 @@ output "o" { value = 1 }
 `
 
 func TestReferences(t *testing.T) {
-	m := load(t, declarations).Root
+	c := load(t, declarations)
 	for src, want := range map[string]string{
 		`[var.b, var.a.x[0], var.b]`:                 "var.b var.a+2 var.b",
 		`"${local.l}%{if var.a}${path.cwd}%{endif}"`: "local.l var.a path.cwd",
@@ -73,7 +75,7 @@ func TestReferences(t *testing.T) {
 		`upper(provider::p::f(var.a))`:               "acme/tools:f var.a",
 		`core::upper(provider::p::alias::g())`:       "acme/tools:g",
 	} {
-		expr, diags := m.ParseExpr(src, "console")
+		expr, diags := c.ParseExpr(src, "console")
 		if diags.HasErrors() {
 			t.Errorf("%s: %s", src, diags)
 		} else if got := describe(expr.Refs); got != want {
@@ -81,7 +83,7 @@ func TestReferences(t *testing.T) {
 		}
 	}
 	for _, src := range []string{"1 +", "var.absent", "count.index"} {
-		if _, diags := m.ParseExpr(src, "console"); !diags.HasErrors() {
+		if _, diags := c.ParseExpr(src, "console"); !diags.HasErrors() {
 			t.Errorf("%s was accepted", src)
 		}
 	}
@@ -128,7 +130,7 @@ const jsonReferences = `{"resource": {"x_y": {"r": {
 func TestBodyReferences(t *testing.T) {
 	for name, src := range map[string]string{"r.tf": nativeReferences, "r.tf.json": jsonReferences} {
 		t.Run(name, func(t *testing.T) {
-			r := load(t, declarations+"-- "+name+" --\n\uFEFF"+src).Root.Resources[managedR]
+			r := load(t, declarations+"-- "+name+" --\n\uFEFF"+src).Tree.Root.Resources[managedR]
 			equal(t, describe(r.Body.Refs), "var.b var.a acme/tools:f count.index local.l var.c x_y.one+1 var.b var.a path.root")
 			equal(t, describe(r.Count.Refs), "var.c")
 			content, diags := r.Body.Syntax.Content(schema("z m count", "rule", "dynamic type"))
@@ -152,7 +154,7 @@ resource "x_y" "r" {
   provisioner "local-exec" { command = "echo ${x_y.r.id}" }
 }`)
 	ctx := &hcl.EvalContext{Variables: map[string]cty.Value{"self": cty.ObjectVal(map[string]cty.Value{"id": cty.StringVal("7")})}}
-	for _, m := range c.Modules()[1:] {
+	for _, m := range c.Tree.Modules()[1:] {
 		body := m.Resources[managedR].Provisioners[0].Body
 		equal(t, describe(body.Refs), "self+1 var.host")
 		attrs, _ := body.Syntax.JustAttributes()

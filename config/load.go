@@ -14,6 +14,7 @@ import (
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/config/internal/syntax"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 const (
@@ -35,9 +36,9 @@ type Options struct {
 	// LocateLocal, if set, may refuse or replace the directory that a local source leads to.
 	LocateLocal func(r ModuleRequest, dir string) (string, hcl.Diagnostics)
 	// Ask, if set, prompts for a required root variable that is needed early. The answer is added to Inputs.
-	Ask func(*Variable) (text string, ok bool)
+	Ask func(*tree.Variable) (text string, ok bool)
 	// Snapshot, if set, is read in place of the disk, Dir, Locate and LocateLocal.
-	Snapshot *Snapshot
+	Snapshot *tree.Snapshot
 	// AssumeAliases gives the root's configuration_aliases empty configurations,
 	// so that a module meant to be called can be validated alone. Never plan with it.
 	AssumeAliases bool
@@ -55,48 +56,31 @@ type ModuleRequest struct {
 	Range           hcl.Range
 }
 
-// Load reads the root module and all that it calls. The Config and its Root are
+// Load reads the root module and all that it calls. The Config is
 // never nil, but after an error only Files can be relied on.
 func Load(opts Options) (*Config, hcl.Diagnostics) {
-	c := &Config{Files: map[string]*hcl.File{}, byPath: map[addr.Module]*Module{}}
-	l := &loader{opts: opts, config: c, dirs: map[string]*directory{}, splitter: syntax.Splitter{Files: c.Files}, source: disk{}}
+	c := &Config{Files: map[string]*hcl.File{}, early: newEarly(opts)}
+	l := &loader{
+		opts: opts, config: c, dirs: map[string]*directory{}, splitter: syntax.Splitter{Files: c.Files}, source: disk{},
+		calls: map[*tree.Call]*callSyntax{}, passed: map[*tree.Module]map[addr.ProviderConfig]tree.Binding{},
+		resourceProviders: map[*tree.Resource]*providerRef{}, importProviders: map[*tree.Import]*providerRef{},
+	}
 	dir := cleanDir(opts.Dir)
 	if opts.Snapshot != nil {
-		l.source, dir = opts.Snapshot.source(), cleanDir(opts.Snapshot.Dirs[""])
+		l.source, dir = sourceOf(opts.Snapshot), cleanDir(opts.Snapshot.Dirs[""])
 	}
-	c.early = newEarly(opts)
-	c.Root = newModule(dir)
-	l.load(c.Root)
-	for _, m := range c.modules {
+	c.Tree = tree.New(newModule(dir))
+	l.load(c.Tree.Root)
+	for _, m := range c.Tree.Modules() {
 		l.bindProviders(m)
 	}
-	c.indexRemovals()
+	c.Tree.IndexRemovals()
 	if !l.diags.HasErrors() {
 		l.checkImports()
 		l.applyOverlays()
 	}
 	return c, tidy(diag.HideKeys(l.diags))
 }
-
-// Modules lists parents before their children, and siblings by name.
-func (c *Config) Modules() []*Module { return slices.Clone(c.modules) }
-
-// Module returns the module at a path, or nil.
-func (c *Config) Module(path addr.Module) *Module { return c.byPath[path] }
-
-// Resource returns the block at an address, or nil.
-func (c *Config) Resource(block addr.Block) *Resource {
-	if m := c.byPath[block.Module]; m != nil {
-		return m.Resources[block.Resource]
-	}
-	return nil
-}
-
-// Empty reports whether the root directory has no configuration files.
-func (c *Config) Empty() bool { return c.empty }
-
-// Unparsed reports whether a file of the root module could not be read or parsed, so that Root declares nothing.
-func (c *Config) Unparsed() bool { return c.Root.unreadable }
 
 // report gathers diagnostics.
 type report struct{ diags hcl.Diagnostics }
@@ -133,30 +117,34 @@ type loader struct {
 	source   source
 	dirs     map[string]*directory
 	splitter syntax.Splitter
+	calls    map[*tree.Call]*callSyntax
+	// These hold providers as they are written, until they are bound.
+	resourceProviders map[*tree.Resource]*providerRef
+	importProviders   map[*tree.Import]*providerRef
+	// passed holds what each module's call gives in its providers argument, by the module's own address for it.
+	passed map[*tree.Module]map[addr.ProviderConfig]tree.Binding
 	// halted is set once the tree has passed a limit.
 	halted bool
 }
 
 func cleanDir(dir string) string { return filepath.ToSlash(filepath.Clean(dir)) }
 
-func newModule(dir string) *Module {
-	return &Module{
+func newModule(dir string) *tree.Module {
+	return &tree.Module{
 		Dir:          dir,
-		Variables:    map[string]*Variable{},
-		Locals:       map[string]*Local{},
-		Outputs:      map[string]*Output{},
-		Resources:    map[addr.Resource]*Resource{},
-		Calls:        map[string]*Call{},
-		Checks:       map[string]*Check{},
-		Providers:    map[addr.ProviderConfig]*Provider{},
-		Requirements: map[string]*Requirement{},
+		Variables:    map[string]*tree.Variable{},
+		Locals:       map[string]*tree.Local{},
+		Outputs:      map[string]*tree.Output{},
+		Resources:    map[addr.Resource]*tree.Resource{},
+		Calls:        map[string]*tree.Call{},
+		Checks:       map[string]*tree.Check{},
+		Providers:    map[addr.ProviderConfig]*tree.Provider{},
+		Requirements: map[string]*tree.Requirement{},
 		ProviderMeta: map[addr.Provider]hcl.Body{},
 	}
 }
 
-func (l *loader) load(m *Module) {
-	l.config.modules = append(l.config.modules, m)
-	l.config.byPath[m.Path] = m
+func (l *loader) load(m *tree.Module) {
 	dir := l.directory(m.Dir)
 	switch {
 	case m.Call == nil && dir.err != nil:
@@ -164,11 +152,11 @@ func (l *loader) load(m *Module) {
 	case m.Call == nil:
 		l.config.empty = dir.fileCount == 0
 	case dir.err != nil:
-		l.fail(m.Call.source.Range(), "Unreadable module directory",
+		l.fail(l.calls[m.Call].source.Range(), "Unreadable module directory",
 			"The directory %q of %s cannot be read: %s.", m.Dir, m.Path, dir.err)
 	}
 	// What is left of a file with a syntax error would only cause false reports.
-	if m.unreadable = dir.err != nil || dir.broken; m.unreadable {
+	if m.Unreadable = dir.err != nil || dir.broken; m.Unreadable {
 		return
 	}
 	d := &decoder{loader: l, m: m, linker: linker{report: &l.report, m: m}}
@@ -181,8 +169,8 @@ func (l *loader) load(m *Module) {
 	}
 }
 
-func (l *loader) loadChild(parent *Module, call *Call) {
-	if l.halted || call.source == nil || !l.evaluateSource(parent, call) {
+func (l *loader) loadChild(parent *tree.Module, call *tree.Call) {
+	if l.halted || l.calls[call].source == nil || !l.evaluateSource(parent, call) {
 		return
 	}
 	at := parent.Path.Child(call.Name)
@@ -193,19 +181,20 @@ func (l *loader) loadChild(parent *Module, call *Call) {
 	child := newModule(dir)
 	child.Path, child.Parent, child.Call = at, parent, call
 	call.Module = child
+	l.config.Tree.Add(child)
 	l.load(child)
-	if !child.unreadable {
+	if !child.Unreadable {
 		l.checkArguments(call)
 	}
 }
 
-func (l *loader) locate(parent *Module, call *Call, at addr.Module) (string, bool) {
-	where := call.source.Range()
+func (l *loader) locate(parent *tree.Module, call *tree.Call, at addr.Module) (string, bool) {
+	where := l.calls[call].source.Range()
 	slashed := strings.ReplaceAll(call.Source, `\`, "/")
 	beside := cleanDir(parent.Dir + "/" + path.Clean(slashed))
 	switch local := strings.HasPrefix(slashed, "./") || strings.HasPrefix(slashed, "../"); {
 	case local && call.Version != "":
-		l.fail(call.version.Range(), "Version of a local module",
+		l.fail(l.calls[call].version.Range(), "Version of a local module",
 			"Only modules from a registry have versions, and %q is a local path. Remove the version argument.", call.Source)
 	case l.opts.Snapshot != nil:
 		if dir, ok := l.opts.Snapshot.Dirs[at]; ok {
@@ -230,11 +219,11 @@ func (l *loader) locate(parent *Module, call *Call, at addr.Module) (string, boo
 	return "", false
 }
 
-func (l *loader) withinLimits(parent *Module, call *Call, dir string) bool {
+func (l *loader) withinLimits(parent *tree.Module, call *tree.Call, dir string) bool {
 	depth := 0
 	for m := parent; m != nil; m = m.Parent {
 		if depth++; m.Dir == dir {
-			l.fail(call.source.Range(), "Module includes itself",
+			l.fail(l.calls[call].source.Range(), "Module includes itself",
 				"This call leads back to the directory %q, so the calls would never end.", dir)
 			return false
 		}
@@ -243,7 +232,7 @@ func (l *loader) withinLimits(parent *Module, call *Call, dir string) bool {
 	case depth > maxDepth:
 		l.fail(call.Range, "Modules nested too deeply",
 			"Module calls may nest %d deep. Check whether a module reaches itself through a symbolic link or a remote source.", maxDepth)
-	case len(l.config.modules) > maxModules:
+	case l.config.Tree.Len() > maxModules:
 		l.fail(call.Range, "Too many module calls",
 			"A configuration may hold %d module calls. Use count or for_each in place of repeated module blocks.", maxModules)
 	default:

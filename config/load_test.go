@@ -14,11 +14,12 @@ import (
 
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/marks"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
-func tree(c *Config) []string {
+func moduleDirs(c *Config) []string {
 	var lines []string
-	for _, m := range c.Modules() {
+	for _, m := range c.Tree.Modules() {
 		lines = append(lines, fmt.Sprintf("%s=%s", m.Path, m.Dir))
 	}
 	return lines
@@ -61,7 +62,7 @@ module "sub" { source = "./sub" }
 	var calls []string
 	c := mustLoad(t, Options{
 		Dir: "./", Inputs: inputs, Workspace: "prod", Functions: functions,
-		Ask: func(v *Variable) (string, bool) {
+		Ask: func(v *tree.Variable) (string, bool) {
 			calls = append(calls, v.Name)
 			return `["SMALL"]`, true
 		},
@@ -72,12 +73,12 @@ module "sub" { source = "./sub" }
 	})
 	want := []string{"=.", "module.a=outer", "module.a.module.inner=kinds/small",
 		"module.remote=cache/net", "module.remote.module.sub=cache/net/sub", "module.z=empty"}
-	equal(t, tree(c), want)
+	equal(t, moduleDirs(c), want)
 	equal(t, calls, []string{"kind", "module.remote acme/net/aws ~> 1.0"})
 	equal(t, inputs["kind"].text, `["SMALL"]`)
 
 	backend := func(c *Config, name string) cty.Value {
-		attrs, _ := c.Root.Backend.Body.JustAttributes()
+		attrs, _ := c.Tree.Root.Backend.Body.JustAttributes()
 		value, _ := c.EarlyValue(attrs[name].Expr)
 		return value
 	}
@@ -88,7 +89,7 @@ module "sub" { source = "./sub" }
 	if err != nil {
 		t.Fatal(err)
 	}
-	var snapshot Snapshot
+	var snapshot tree.Snapshot
 	if err := json.Unmarshal(saved, &snapshot); err != nil {
 		t.Fatal(err)
 	}
@@ -97,12 +98,12 @@ module "sub" { source = "./sub" }
 	}
 	write(t, "not the configuration")
 	rebuilt := mustLoad(t, Options{Snapshot: &snapshot, Functions: functions, Workspace: "prod"})
-	equal(t, tree(rebuilt), want)
+	equal(t, moduleDirs(rebuilt), want)
 	equal(t, backend(rebuilt, "path"), cty.StringVal("s/prod"))
 	equal(t, rebuilt.Snapshot(), c.Snapshot())
 	block := addr.Block{Module: "module.a.module.inner", Resource: managedR}
-	equal(t, rebuilt.Resource(block).Range, c.Resource(block).Range)
-	equal(t, rebuilt.Resource(addr.Block{Module: "module.absent"}) == nil, true)
+	equal(t, rebuilt.Tree.Resource(block).Range, c.Tree.Resource(block).Range)
+	equal(t, rebuilt.Tree.Resource(addr.Block{Module: "module.absent"}) == nil, true)
 }
 
 func TestRootDirectory(t *testing.T) {
@@ -113,9 +114,9 @@ func TestRootDirectory(t *testing.T) {
 	dir, _ := os.Getwd()
 	dir = cleanDir(dir)
 	saved := mustLoad(t, Options{Dir: dir}).Snapshot()
-	equal(t, tree(mustLoad(t, Options{Snapshot: saved})), []string{"=" + dir, "module.m=" + dir + "/m"})
+	equal(t, moduleDirs(mustLoad(t, Options{Snapshot: saved})), []string{"=" + dir, "module.m=" + dir + "/m"})
 	c, diags := Load(Options{Dir: "absent"})
-	equal(t, diags.HasErrors() && c.Root != nil, true)
+	equal(t, diags.HasErrors() && c.Tree.Root != nil, true)
 }
 
 func TestDepthLimit(t *testing.T) {
@@ -124,7 +125,7 @@ func TestDepthLimit(t *testing.T) {
 		for i := range depth {
 			files[strings.Repeat("m/", i)+"main.tf"] = []byte(`module "m" { source = "./m" }`)
 		}
-		_, diags := Load(Options{Snapshot: &Snapshot{Files: files}})
+		_, diags := Load(Options{Snapshot: &tree.Snapshot{Files: files}})
 		equal(t, diags.HasErrors(), want)
 	}
 }
@@ -135,17 +136,17 @@ module "a" { source = "./m" }
 module "b" { source = "./m/../m" }
 -- m/main.tf --
 locals { l = 1 }`)
-	equal(t, c.Module("module.a").Locals["l"].Value.Syntax == c.Module("module.b").Locals["l"].Value.Syntax, true)
+	equal(t, c.Tree.Module("module.a").Locals["l"].Value.Syntax == c.Tree.Module("module.b").Locals["l"].Value.Syntax, true)
 }
 
 // chain has 20 blocks a file, each referring to the one before.
-func chain(blocks int) *Snapshot {
+func chain(blocks int) *tree.Snapshot {
 	files := map[string][]byte{"first.tf": []byte(`resource "x_y" "r0" {}`)}
 	for i := 1; i < blocks; i++ {
 		name := fmt.Sprintf("f%d.tf", i/20)
 		files[name] = fmt.Appendf(files[name], "resource \"x_y\" \"r%d\" {\n  a = x_y.r%d.id\n}\n", i, i-1)
 	}
-	return &Snapshot{Files: files}
+	return &tree.Snapshot{Files: files}
 }
 
 func TestLoadIsLinear(t *testing.T) {

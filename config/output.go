@@ -1,10 +1,14 @@
 package config
 
+import (
+	"github.com/plinth-iac/plinth/internal/tree"
+)
+
 var outputSchema = schema("value description sensitive ephemeral deprecated depends_on", "precondition")
 
 func (d *decoder) output(b *block) {
 	c := d.content(b, outputSchema)
-	o := &Output{
+	o := &tree.Output{
 		Name:          b.Labels[0],
 		Description:   d.text(c.attrs["description"]),
 		Value:         d.expr(d.required(c, "value"), place{}),

@@ -7,6 +7,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/config/internal/syntax"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 var (
@@ -17,7 +18,7 @@ var (
 // providerRef is a provider configuration as a module writes it: local.alias[key].
 type providerRef struct {
 	local, alias string
-	key          *Expr
+	key          *tree.Expr
 	at           hcl.Range
 }
 
@@ -44,7 +45,7 @@ func (d *decoder) provider(b *block) {
 	c, rest := d.split(b, providerSchema)
 	d.reserved(c, "count", "depends_on", "source", "lifecycle", "locals")
 	required := d.require(b.Labels[0], b.LabelRanges[0])
-	p := &Provider{
+	p := &tree.Provider{
 		Addr:      addr.ProviderConfig{Module: d.m.Path, Provider: required.Provider},
 		LocalName: b.Labels[0],
 		ForEach:   d.expr(c.attrs["for_each"], place{}),
@@ -70,7 +71,7 @@ func (d *decoder) provider(b *block) {
 		}
 	}
 	d.body(&p.Body, rest, place{each: c.attrs["for_each"] != nil})
-	p.empty = rest.Empty() && p.ForEach == nil
+	p.Empty = rest.Empty() && p.ForEach == nil
 
 	if first := d.m.Providers[p.Addr]; first != nil { // under another local name
 		d.duplicate("provider block", p.Addr.String(), first.Range, p.Range)
@@ -80,11 +81,11 @@ func (d *decoder) provider(b *block) {
 }
 
 // require finds the requirement for a local name, adding the implied one if there is none.
-func (d *decoder) require(local string, at hcl.Range) *Requirement {
+func (d *decoder) require(local string, at hcl.Range) *tree.Requirement {
 	if d.m.Requirements[local] == nil {
 		d.checkLocalName(local, at)
 		implied := addr.ImpliedProvider(local)
-		d.m.Requirements[local] = &Requirement{Provider: implied, Source: implied, Range: at}
+		d.m.Requirements[local] = &tree.Requirement{Provider: implied, Source: implied, Range: at}
 	}
 	return d.m.Requirements[local]
 }
@@ -96,7 +97,7 @@ func (d *decoder) checkLocalName(local string, at hcl.Range) {
 	}
 }
 
-func (m *Module) providerNamed(local string) addr.Provider {
+func providerNamed(m *tree.Module, local string) addr.Provider {
 	if required := m.Requirements[local]; required != nil {
 		return required.Provider
 	}

@@ -1,13 +1,17 @@
 package config
 
-import "github.com/hashicorp/hcl/v2"
+import (
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/plinth-iac/plinth/internal/tree"
+)
 
 var provisionerSchema = schema("when on_failure", "connection", "lifecycle", escapeBlock)
 
-func (d *decoder) provisioners(c content, at place) []*Provisioner {
+func (d *decoder) provisioners(c content, at place) []*tree.Provisioner {
 	at.self, at.provisioner = true, true
 	shared := d.only(c.blocks["connection"])
-	var provisioners []*Provisioner
+	var provisioners []*tree.Provisioner
 	for _, b := range c.blocks["provisioner"] {
 		if kind := b.Labels[0]; kind != "local-exec" {
 			d.fail(b.LabelRanges[0], "Unsupported provisioner",
@@ -16,7 +20,7 @@ func (d *decoder) provisioners(c content, at place) []*Provisioner {
 		}
 		meta, rest := d.split(b, provisionerSchema)
 		d.reserved(meta, "lifecycle")
-		p := &Provisioner{
+		p := &tree.Provisioner{
 			OnDestroy:         d.choice(meta.attrs["when"], "create", "destroy"),
 			ContinueOnFailure: d.choice(meta.attrs["on_failure"], "fail", "continue"),
 			Range:             b.DefRange,
@@ -31,7 +35,7 @@ func (d *decoder) provisioners(c content, at place) []*Provisioner {
 }
 
 // connection means nothing to local-exec, but what it refers to still orders the resource.
-func (d *decoder) connection(p *Provisioner, b *block, at place) {
+func (d *decoder) connection(p *tree.Provisioner, b *block, at place) {
 	if b == nil {
 		return
 	}

@@ -4,6 +4,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 var (
@@ -23,7 +24,7 @@ func (d *decoder) moved(b *block) {
 	case from.Mode != to.Mode:
 		d.fail(b.DefRange, "Invalid moved block", "A managed resource cannot become a data source, nor the reverse.")
 	default:
-		d.m.Moved = append(d.m.Moved, &Moved{From: from, To: to, Range: b.DefRange})
+		d.m.Moved = append(d.m.Moved, &tree.Moved{From: from, To: to, Range: b.DefRange})
 	}
 }
 
@@ -52,7 +53,7 @@ func (d *decoder) removed(b *block) {
 	const summary = "Invalid removed block"
 	c := d.content(b, removedSchema)
 	destroy := d.lifecycleOf(c, removedLifecycleSchema).attrs["destroy"]
-	r := &Removed{Destroy: d.flag(destroy, false), Range: b.DefRange}
+	r := &tree.Removed{Destroy: d.flag(destroy, false), Range: b.DefRange}
 	r.Provisioners = d.provisioners(c, place{count: true, each: true})
 	for _, p := range r.Provisioners {
 		if !p.OnDestroy {
@@ -79,25 +80,25 @@ func (d *decoder) removed(b *block) {
 	}
 }
 
-func (d *decoder) addRemoved(r *Removed) {
+func (d *decoder) addRemoved(r *tree.Removed) {
 	if first := d.removals[r.From]; first != nil && first.Destroy != r.Destroy {
 		d.fail(r.Range, "Conflicting removed blocks", "The block at %s also removes %s, and disagrees on destroy.", first.Range, r.From)
 		return
 	}
 	if d.removals == nil {
-		d.removals = map[addr.Target]*Removed{}
+		d.removals = map[addr.Target]*tree.Removed{}
 	}
 	d.removals[r.From] = r
 	d.m.Removed = append(d.m.Removed, r)
 	d.later(func() {
-		if at, declared := d.m.declaration(r.From); declared {
+		if at, declared := declaration(d.m, r.From); declared {
 			d.fail(r.Range, "Removed block is still declared", "%s is still declared at %s. Delete that block, or this one.", r.From, at)
 		}
 	})
 }
 
 // declaration finds the block that a target relative to m names.
-func (m *Module) declaration(target addr.Target) (at hcl.Range, found bool) {
+func declaration(m *tree.Module, target addr.Target) (at hcl.Range, found bool) {
 	for _, step := range target.Module.Steps() {
 		if m == nil || m.Calls[step.Name] == nil {
 			return at, false

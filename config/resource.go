@@ -7,6 +7,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/config/internal/syntax"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 const resourceArguments = "count for_each provider depends_on"
@@ -18,13 +19,13 @@ var (
 	modes = map[string]addr.Mode{"resource": addr.Managed, "data": addr.Data, "ephemeral": addr.Ephemeral}
 )
 
-func (d *decoder) resource(b *block, check *Check) *Resource {
+func (d *decoder) resource(b *block, check *tree.Check) *tree.Resource {
 	name := addr.Resource{Mode: modes[b.Type], Type: b.Labels[0], Name: b.Labels[1]}
 	if first := d.m.Resources[name]; first != nil { // one of them is inside a check
 		d.duplicate("data block", declaredName(b.Block), first.Range, b.DefRange)
 		return nil
 	}
-	r := &Resource{Addr: addr.Block{Module: d.m.Path, Resource: name}, Check: check, Range: b.DefRange, TypeRange: b.LabelRanges[0]}
+	r := &tree.Resource{Addr: addr.Block{Module: d.m.Path, Resource: name}, Check: check, Range: b.DefRange, TypeRange: b.LabelRanges[0]}
 	d.m.Resources[name] = r
 
 	meta := readSchema
@@ -37,7 +38,7 @@ func (d *decoder) resource(b *block, check *Check) *Resource {
 
 	whole := place{owner: r, check: check}
 	r.Repetition = d.repetition(c, lifecycle, whole)
-	if check != nil && r.Repetition != (Repetition{}) {
+	if check != nil && r.Repetition != (tree.Repetition{}) {
 		d.fail(b.DefRange, "Repeated data source in a check", "A data source inside a check cannot use count, for_each or enabled.")
 	}
 	instance := whole.within(r.Repetition)
@@ -46,19 +47,28 @@ func (d *decoder) resource(b *block, check *Check) *Resource {
 	d.lifecycle(r, lifecycle, instance)
 	r.Provisioners = d.provisioners(c, instance)
 
+	provider := impliedProviderRef(r)
 	if attr := c.attrs["provider"]; attr != nil {
-		r.provider = d.providerRef(attr.Expr, instance)
-	} else {
-		local, _, _ := strings.Cut(name.Type, "_")
-		r.provider = &providerRef{local: local, at: r.TypeRange}
+		provider = d.providerRef(attr.Expr, instance)
 	}
-	if r.provider != nil {
-		d.require(r.provider.local, r.provider.at)
+	if provider != nil {
+		d.serve(r, provider)
 	}
 	return r
 }
 
-func (d *decoder) repetition(c, lifecycle content, at place) Repetition {
+func impliedProviderRef(r *tree.Resource) *providerRef {
+	local, _, _ := strings.Cut(r.Addr.Type, "_")
+	return &providerRef{local: local, at: r.TypeRange}
+}
+
+// serve notes the provider that r is to be bound to.
+func (d *decoder) serve(r *tree.Resource, provider *providerRef) {
+	d.require(provider.local, provider.at)
+	d.resourceProviders[r] = provider
+}
+
+func (d *decoder) repetition(c, lifecycle content, at place) tree.Repetition {
 	count, forEach, enabled := c.attrs["count"], c.attrs["for_each"], lifecycle.attrs["enabled"]
 	var first *hcl.Attribute
 	for _, attr := range []*hcl.Attribute{count, forEach, enabled} {
@@ -71,10 +81,10 @@ func (d *decoder) repetition(c, lifecycle content, at place) Repetition {
 				"A block can use only one of count, for_each and enabled, and %s is set at %s.", first.Name, first.NameRange)
 		}
 	}
-	return Repetition{Count: d.expr(count, at), ForEach: d.expr(forEach, at), Enabled: d.expr(enabled, at)}
+	return tree.Repetition{Count: d.expr(count, at), ForEach: d.expr(forEach, at), Enabled: d.expr(enabled, at)}
 }
 
-func (d *decoder) dependsOn(into *[]Ref, attr *hcl.Attribute, at place) {
+func (d *decoder) dependsOn(into *[]tree.Ref, attr *hcl.Attribute, at place) {
 	var uses []syntax.Use
 	for _, entry := range d.list(attr) {
 		traversal, diags := hcl.AbsTraversalForExpr(d.bare(entry))
@@ -97,8 +107,8 @@ func (d *decoder) dependsOn(into *[]Ref, attr *hcl.Attribute, at place) {
 		for _, ref := range *into {
 			// What is left of a module reference may be an output or a key that was not taken.
 			_, onlyKey := literalKey(ref.Rest)
-			onlyKey = onlyKey && len(ref.Rest) == 1 && ref.Kind == RefResource && ref.Key.IsZero()
-			if len(ref.Rest) > 0 && !onlyKey && (ref.Kind != RefModule || ref.Output != "") {
+			onlyKey = onlyKey && len(ref.Rest) == 1 && ref.Kind == tree.RefResource && ref.Key.IsZero()
+			if len(ref.Rest) > 0 && !onlyKey && (ref.Kind != tree.RefModule || ref.Output != "") {
 				d.fail(ref.Range, "Invalid depends_on reference", "An entry must name a whole object, not one of its attributes.")
 			}
 		}

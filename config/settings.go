@@ -12,6 +12,7 @@ import (
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/config/internal/syntax"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 var (
@@ -54,14 +55,14 @@ func (d *decoder) settings(dir *directory) {
 		d.requiredVersion(attr)
 	}
 	for _, b := range metas {
-		d.m.ProviderMeta[d.m.providerNamed(b.Labels[0])] = b.Body
+		d.m.ProviderMeta[providerNamed(d.m, b.Labels[0])] = b.Body
 	}
 	switch {
 	case backend == nil:
 	case d.m.Parent != nil:
 		d.warn(backend.DefRange, "Backend configuration ignored", "Only the root module's backend block has any effect.")
 	default:
-		d.m.Backend = &Backend{Type: backend.Labels[0], Body: backend.Body, Range: backend.DefRange}
+		d.m.Backend = &tree.Backend{Type: backend.Labels[0], Body: backend.Body, Range: backend.DefRange}
 	}
 }
 
@@ -142,7 +143,7 @@ func (d *decoder) requiredProviders(b *block) {
 	}
 	for _, attr := range d.attributes(b.Body) {
 		d.checkLocalName(attr.Name, attr.NameRange)
-		r := &Requirement{Source: addr.ImpliedProvider(attr.Name), Range: attr.Range, declared: true}
+		r := &tree.Requirement{Source: addr.ImpliedProvider(attr.Name), Range: attr.Range, Declared: true}
 		if pairs, diags := hcl.ExprMap(attr.Expr); diags.HasErrors() {
 			r.Constraint = d.constraint(attr)
 		} else {
@@ -155,7 +156,7 @@ func (d *decoder) requiredProviders(b *block) {
 	}
 }
 
-func (d *decoder) requirementField(r *Requirement, local string, pair hcl.KeyValuePair) {
+func (d *decoder) requirementField(r *tree.Requirement, local string, pair hcl.KeyValuePair) {
 	field := &hcl.Attribute{Name: d.text(&hcl.Attribute{Name: "this key", Expr: pair.Key}), Expr: pair.Value}
 	switch field.Name {
 	case "version":

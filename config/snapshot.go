@@ -1,28 +1,19 @@
 package config
 
 import (
-	"encoding/json"
 	"maps"
 	"path"
 	"slices"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
-// Snapshot is all that Load needs to rebuild a Config. It marshals as JSON.
-type Snapshot struct {
-	Files map[string][]byte      `json:"files"`
-	Dirs  map[addr.Module]string `json:"dirs"`
-	// Variables holds, with their types, the root variables that early evaluation
-	// has used. Ephemeral ones are left out; sensitive ones are not.
-	Variables map[string]json.RawMessage `json:"variables,omitempty"`
-}
-
 // Snapshot captures the configuration, with the variables that Load and EarlyValue have used so far.
-func (c *Config) Snapshot() *Snapshot {
-	s := &Snapshot{Files: make(map[string][]byte, len(c.Files)), Dirs: make(map[addr.Module]string, len(c.modules))}
+func (c *Config) Snapshot() *tree.Snapshot {
+	s := &tree.Snapshot{Files: make(map[string][]byte, len(c.Files)), Dirs: make(map[addr.Module]string, c.Tree.Len())}
 	dirs := map[string]bool{}
-	for _, m := range c.modules {
+	for _, m := range c.Tree.Modules() {
 		s.Dirs[m.Path], dirs[m.Dir] = m.Dir, true
 	}
 	for name, file := range c.Files {
@@ -44,7 +35,7 @@ type savedFiles struct {
 	names map[string][]string
 }
 
-func (s *Snapshot) source() source {
+func sourceOf(s *tree.Snapshot) source {
 	names := map[string][]string{}
 	for _, name := range slices.Sorted(maps.Keys(s.Files)) {
 		names[path.Dir(name)] = append(names[path.Dir(name)], path.Base(name))

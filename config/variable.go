@@ -10,6 +10,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config/internal/syntax"
 	"github.com/plinth-iac/plinth/internal/textfile"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 var variableSchema = schema("description type default sensitive ephemeral nullable deprecated", "validation")
@@ -19,7 +20,7 @@ var reservedVariables = strings.Fields("source version providers count for_each 
 
 func (d *decoder) variable(b *block) {
 	c := d.content(b, variableSchema)
-	v := &Variable{
+	v := &tree.Variable{
 		Name:        b.Labels[0],
 		Description: d.text(c.attrs["description"]),
 		Type:        cty.DynamicPseudoType,
@@ -28,7 +29,7 @@ func (d *decoder) variable(b *block) {
 		Nullable:    d.flag(c.attrs["nullable"], true),
 		Deprecated:  d.deprecation(c.attrs["deprecated"]),
 		Range:       b.DefRange,
-		takesText:   true,
+		TakesText:   true,
 	}
 	d.m.Variables[v.Name] = v
 	if slices.Contains(reservedVariables, v.Name) {
@@ -36,7 +37,7 @@ func (d *decoder) variable(b *block) {
 	}
 	if attr := c.attrs["type"]; attr != nil {
 		v.Type, v.Defaults = d.variableType(attr.Expr)
-		v.takesText = v.Type.IsPrimitiveType()
+		v.TakesText = v.Type.IsPrimitiveType()
 	}
 	if attr := c.attrs["default"]; attr != nil {
 		v.Default = d.variableDefault(v, attr.Expr)
@@ -81,7 +82,7 @@ func (d *decoder) variableType(expr hcl.Expression) (cty.Type, *typeexpr.Default
 }
 
 // variableDefault is unknown after an error, so that callers are not also told that the variable is required.
-func (d *decoder) variableDefault(v *Variable, expr hcl.Expression) cty.Value {
+func (d *decoder) variableDefault(v *tree.Variable, expr hcl.Expression) cty.Value {
 	value, diags := expr.Value(nil)
 	if !d.add(diags) {
 		return cty.DynamicVal

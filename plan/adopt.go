@@ -2,84 +2,22 @@ package plan
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/eval"
 	"github.com/plinth-iac/plinth/internal/resource"
-	"github.com/plinth-iac/plinth/internal/valuejson"
+	"github.com/plinth-iac/plinth/internal/secrets"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/providers"
 	"github.com/plinth-iac/plinth/state"
 )
 
-// Import says where a change looked for an existing object.
-type Import struct {
-	// ID is "" for an import by Identity, which is otherwise cty.NilVal.
-	ID       string
-	Identity cty.Value
-	// Missing means that there was none, so the change creates it. Apply looks
-	// again first, taking errors that match MissingWhen for absence.
-	Missing     bool
-	MissingWhen string
-	// Reclaims means that the object is what a create of unknown outcome made.
-	Reclaims bool
-}
-
-// String is the id or, as JSON, the identity.
-func (i *Import) String() string {
-	if i.ID != "" {
-		return i.ID
-	}
-	text, _ := valuejson.AppendPlain(nil, i.Identity) // it is known and has no marks
-	return string(text)
-}
-
-// HiddenID stands for an import id that is one of its object's secrets.
-const HiddenID = "(sensitive value)"
-
-// ImportIsSecret reports whether the import id gives away a sensitive value of the object, as a password's does.
-func (c *Change) ImportIsSecret() bool {
-	return c.Adopts() && resource.Reveals(c.Import.String(), c.Before)
-}
-
-func (c *Change) importedBy() string {
-	switch {
-	case c.ImportIsSecret():
-		return "the id " + HiddenID
-	case c.Import.ID != "":
-		return "the id " + strconv.Quote(c.Import.ID)
-	}
-	return "the identity " + c.Import.String()
-}
-
-// Adopts reports whether the change takes over an existing object, which is its Prior.
-func (c *Change) Adopts() bool { return c.Import != nil && !c.Import.Missing }
-
-// Verdict says what becomes of an adopted object; "" if the change adopts none.
-func (c *Change) Verdict() string {
-	switch {
-	case !c.Adopts():
-		return ""
-	case c.Action == NoOp:
-		return "adopts unchanged"
-	case c.Action == Update:
-		return "adopts and changes"
-	case c.Action == Delete:
-		return "adopts and destroys"
-	case c.Action == Forget:
-		return "adopts and forgets"
-	default:
-		return "adopts and replaces"
-	}
-}
-
 // wantsImport tells the evaluator which import blocks count.
-func (pl *planner) wantsImport(block *config.Import) bool {
+func (pl *planner) wantsImport(block *tree.Import) bool {
 	return pl.Mode == Normal || pl.Mode == Adopt && (block.Given || !pl.GivenImportsOnly)
 }
 
@@ -115,7 +53,7 @@ func (pl *planner) adopt(i *eval.Instance, client resource.Client, c *Change, pr
 		if diags = slices.Concat(diags, unfit, pl.noteControls(i, c)); diags.HasErrors() {
 			return found, diags
 		}
-		if c.Prior.Care.Mode == string(config.Observe) {
+		if c.Prior.Care.Mode == string(tree.Observe) {
 			return found, diags // looking at another's object takes nothing from them
 		}
 		return found, append(diags, client.CheckOwner("import", found.Value, c.Prior.Care.Tags)...)
@@ -154,19 +92,19 @@ func requestedLookup(client resource.Client, request *eval.Import) (resource.Loo
 
 func adoption(from *Import, object cty.Value) state.Adoption {
 	if resource.Reveals(from.String(), object) {
-		return state.Adoption{From: HiddenID}
+		return state.Adoption{From: secrets.Placeholder}
 	}
 	return state.Adoption{From: from.String()}
 }
 
-func createHint(block *config.Import) string {
+func createHint(block *tree.Import) string {
 	if block.Given {
 		return ""
 	}
 	return ` To create the object when there is none, set if_missing = "create".`
 }
 
-func (pl *planner) find(client resource.Client, lookup resource.Lookup, block *config.Import) (providers.Object, hcl.Diagnostics) {
+func (pl *planner) find(client resource.Client, lookup resource.Lookup, block *tree.Import) (providers.Object, hcl.Diagnostics) {
 	// What went wrong concerns the import, not the resource block.
 	client.Block = nil
 	shown := lookup.ID
@@ -227,7 +165,7 @@ func (pl *planner) adoptOnly(i *eval.Instance) hcl.Diagnostics {
 	c.Stored = pl.stored[c.Addr]
 	if _, found := pl.adopt(i, client, c, client.Null()); pl.walk.Report(found) {
 		if pl.add(c); c.Prior != nil {
-			c.Prior = Settled(*c.Prior, i.Of)
+			c.Prior = resource.Settled(*c.Prior, i.Of)
 			i.Set(c.Before)
 		}
 	}

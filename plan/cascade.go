@@ -5,26 +5,17 @@ import (
 	"slices"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/depset"
 	"github.com/plinth-iac/plinth/internal/eval"
-	"github.com/plinth-iac/plinth/state"
+	"github.com/plinth-iac/plinth/internal/lifecycle"
 )
 
 // followParent gives care its deleted_with parent's address after this plan's moves.
-func (pl *planner) followParent(care state.Care) state.Care {
+func (pl *planner) followParent(care lifecycle.Care) lifecycle.Care {
 	if parent, moved := pl.movedTo[care.DeletedWith]; moved {
 		care.DeletedWith = parent
 	}
 	return care
-}
-
-func movedInstances(stored map[addr.Object]*state.Object) map[addr.Instance]addr.Instance {
-	movedTo := map[addr.Instance]addr.Instance{}
-	for at, record := range stored {
-		if at != record.Addr {
-			movedTo[record.Addr.Instance] = at.Instance
-		}
-	}
-	return movedTo
 }
 
 // parentReplaced reports whether an instance's deleted_with parent is about to take it along, and notes that as a cause.
@@ -163,7 +154,7 @@ func (s schedule) linkParents() {
 		for _, child := range all {
 			collect.find(child.Prior.Dependencies, addr.ModuleInstance{})
 		}
-		parent.configured = state.NewDependencies(parent.Addr.Module.Module(), used, []*state.Dependencies{parent.configured})
+		parent.configured = depset.New(parent.Addr.Module.Module(), used, []*depset.Set{parent.configured})
 	}
 }
 

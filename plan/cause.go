@@ -34,40 +34,6 @@ const (
 	OriginBase   Origin = "base"
 )
 
-// CauseGroup is the changes that share a root cause.
-type CauseGroup struct {
-	Root    *Cause
-	Changes []*Change
-}
-
-// ByRootCause groups the changes that have causes, in the order of each group's first change.
-func (p *Plan) ByRootCause() []CauseGroup {
-	var groups []CauseGroup
-	index := map[*Cause]int{}
-	var groupOf func(*Cause) int
-	groupOf = func(c *Cause) int {
-		i, known := index[c]
-		switch {
-		case known:
-		case c.Because == nil:
-			i, groups = len(groups), append(groups, CauseGroup{Root: c})
-		default:
-			i = groupOf(c.Because)
-		}
-		index[c] = i
-		return i
-	}
-	for _, c := range p.Changes {
-		for _, cause := range c.Causes {
-			i := groupOf(cause)
-			if n := len(groups[i].Changes); n == 0 || groups[i].Changes[n-1] != c {
-				groups[i].Changes = append(groups[i].Changes, c)
-			}
-		}
-	}
-	return groups
-}
-
 // Links lists every link of the plan's chains once, each after the one before it in its chain.
 func (p *Plan) Links() []*Cause {
 	var links []*Cause

@@ -144,7 +144,7 @@ func (e *explainer) whyAbsent(c *Change) []*eval.Link {
 	case c.Addr.Deposed != "":
 		return e.root("an earlier replacement of "+c.Addr.Instance.String()+" left the old object", hcl.Range{})
 	}
-	if _, removed := e.Config.Removal(c.Addr.Block()); removed != nil && e.Config.Resource(c.Addr.Block()) == nil {
+	if _, removed := e.Config.Tree.Removal(c.Addr.Block()); removed != nil && e.Config.Tree.Resource(c.Addr.Block()) == nil {
 		return e.root("the removed block for "+removed.From.String(), removed.Range)
 	}
 	block, argument, found := e.tracerOf(c).Absence(c.Addr.Instance)

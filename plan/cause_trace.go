@@ -116,7 +116,7 @@ func then(links []*eval.Link, text string, source hcl.Range) []*eval.Link {
 }
 
 func (e *explainer) source(c *Change) hcl.Range {
-	if block := e.Config.Resource(c.Addr.Block()); block != nil {
+	if block := e.Config.Tree.Resource(c.Addr.Block()); block != nil {
 		return block.Range
 	}
 	return hcl.Range{}

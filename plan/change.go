@@ -93,9 +93,8 @@ type Change struct {
 	Origin Origin
 	// ReplacePaths are the attributes that force a replacement.
 	ReplacePaths []cty.Path
-	// Private and Identity are what the provider planned beside After.
-	Private  []byte
-	Identity cty.Value
+	// identity is what the provider planned beside After.
+	identity cty.Value
 	// DeletePrivate is the private data for the call that deletes Prior.
 	DeletePrivate []byte
 	// CreateBeforeDestroy is the flag after it has spread from dependents.

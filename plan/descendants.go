@@ -82,7 +82,7 @@ func (pl *planner) protection(c *Change) string {
 	if c.Prior == nil || c.Action.Deletes() {
 		return ""
 	}
-	block := pl.Config.Resource(c.Addr.Block())
+	block := pl.Config.Tree.Resource(c.Addr.Block())
 	switch prevented, _ := pl.walk.PreventsDestroy(c.Addr.Instance); { // true where it cannot be evaluated
 	case prevented:
 		return "has prevent_destroy set"

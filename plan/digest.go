@@ -70,7 +70,7 @@ func (p *Plan) digestEach(known *secrets.Set) []digested {
 	var each []digested
 	e := encoder{secrets: known}
 	for _, c := range p.Changes {
-		if p.Digests(c) {
+		if p.InDigest(c) {
 			address := e.secrets.RedactQuoted(c.SummaryAddress())
 			e.text(address, string(c.Action))
 			e.change(p, c)
@@ -98,12 +98,12 @@ func (p *Plan) digestEach(known *secrets.Set) []digested {
 	return each
 }
 
-// Digests reports whether c counts towards the plan's digest.
-func (p *Plan) Digests(c *Change) bool {
+// InDigest reports whether c counts towards the plan's digest.
+func (p *Plan) InDigest(c *Change) bool {
 	if c.Addr.Mode != addr.Managed {
 		return c.Action == Read
 	}
-	return c.Action != NoOp || c.Moved() || c.Adopts() || c.Awaits || p.Mode == RefreshOnly && c.Drifted()
+	return c.Action != NoOp || c.Moved() || c.Adopts() || c.Awaits || c.ChangesMode() || p.Mode == RefreshOnly && c.Drifted()
 }
 
 func (e *encoder) change(p *Plan, c *Change) {
@@ -111,7 +111,10 @@ func (e *encoder) change(p *Plan, c *Change) {
 	provider.Provider = provider.Provider.Canonical()
 	e.text(e.secrets.RedactQuoted(provider.String()), string(c.Reason))
 	deletedWith := c.DeletedWith != addr.Instance{}
-	e.flags(c.Moved(), c.Import != nil, c.Adopts(), c.Awaits, deletedWith, p.Mode == RefreshOnly)
+	e.flags(c.Moved(), c.Import != nil, c.Adopts(), c.Awaits, deletedWith, p.Mode == RefreshOnly, c.ChangesMode())
+	if c.ChangesMode() {
+		e.text(c.Prior.Care.Mode)
+	}
 	if c.Moved() {
 		e.text(e.secrets.RedactQuoted(c.Stored.Addr.Instance.String()))
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/funcs"
+	"github.com/plinth-iac/plinth/internal/lifecycle"
 	"github.com/plinth-iac/plinth/internal/marks"
 	"github.com/plinth-iac/plinth/internal/valuetest"
 	"github.com/plinth-iac/plinth/providers"
@@ -90,7 +91,7 @@ func TestDigestCoversOnlyTheChanges(t *testing.T) {
 	for counts, edits := range map[bool]map[string]func(*Plan, *Change){
 		false: {
 			"time":         func(p *Plan, _ *Change) { p.Timestamp, p.State.Serial = time.Now(), 9 },
-			"private data": func(_ *Plan, c *Change) { c.Private = []byte("x") },
+			"private data": func(_ *Plan, c *Change) { c.DeletePrivate = []byte("x") },
 			"cause":        func(_ *Plan, c *Change) { c.Causes, c.Origin = []*Cause{{Text: "x"}}, OriginDrift },
 			"steady value": func(_ *Plan, c *Change) { setMember("hash", text, &c.Before, &c.After) },
 			"no-op": func(p *Plan, _ *Change) {
@@ -101,6 +102,11 @@ func TestDigestCoversOnlyTheChanges(t *testing.T) {
 			},
 		},
 		true: {
+			"mode alone": func(p *Plan, _ *Change) {
+				c := boxChange("b", NoOp, boxValues{}, boxValues{})
+				c.Prior = &state.Object{Addr: c.Addr, Care: lifecycle.Care{Mode: "paused"}}
+				p.Changes = append(p.Changes, c)
+			},
 			"address":   func(_ *Plan, c *Change) { c.Addr.Name, c.Stored.Addr.Name = "b", "b" },
 			"action":    func(_ *Plan, c *Change) { c.Action = DeleteThenCreate },
 			"provider":  func(_ *Plan, c *Change) { c.Provider.Alias = "west" },

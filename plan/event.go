@@ -5,7 +5,6 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/config/addr"
-	"github.com/plinth-iac/plinth/internal/eval"
 	"github.com/plinth-iac/plinth/internal/resource"
 )
 
@@ -55,7 +54,7 @@ type Event struct {
 // Observer receives events from many goroutines at once, and must not block for long.
 type Observer func(Event)
 
-// Begin is for package apply. It reports that an operation has started on the
+// Begin reports that an operation has started on the
 // object with the given value, and returns the way to report its end.
 func (o Observer) Begin(at addr.Object, op Operation, value cty.Value) (ended func(cty.Value, hcl.Diagnostics)) {
 	if o == nil {
@@ -71,10 +70,4 @@ func (o Observer) Begin(at addr.Object, op Operation, value cty.Value) (ended fu
 		}
 		o(event)
 	}
-}
-
-// Leasing is for package apply. It is Begin for an ephemeral resource.
-func (o Observer) Leasing(at addr.Instance, step eval.LeaseStep) func(hcl.Diagnostics) {
-	ended := o.Begin(at.Current(), Operation(step), cty.DynamicVal)
-	return func(diags hcl.Diagnostics) { ended(cty.DynamicVal, diags) }
 }

@@ -24,10 +24,9 @@ const (
 	zipMagic      = "PK\x03\x04"
 )
 
-// ErrNotPlanFile is what ReadFile's error wraps when the file is of some other kind.
-var ErrNotPlanFile = errors.New(`it is not a plan file; make one with "plinth plan -out=FILE"`)
+var errNotPlanFile = errors.New(`it is not a plan file; make one with "plinth plan -out=FILE"`)
 
-// ErrEncrypted is what ReadFile's error wraps when the plan needs ReadFileWith and a cipher.
+// ErrEncrypted is what ReadFile's error wraps when the plan needs a cipher.
 var ErrEncrypted = errors.New("it is encrypted")
 
 // Saved is the contents of a plan file.
@@ -41,13 +40,10 @@ type Saved struct {
 	Backend string
 }
 
-// WriteFile saves a plan atomically, with mode 0600 because it holds secrets
-// in the clear. It leaves out ephemeral root variables, and fails on any other
-// ephemeral value.
-func WriteFile(path string, s Saved) error { return WriteFileWith(path, s, nil) }
-
-// WriteFileWith is WriteFile, encrypting the plan if there is a cipher that encrypts.
-func WriteFileWith(path string, s Saved, cipher state.Cipher) error {
+// WriteFile saves a plan atomically, with mode 0600 because it holds secrets, in the clear unless
+// cipher encrypts. It leaves out ephemeral root variables, and fails on any other
+// ephemeral value. cipher may be nil.
+func WriteFile(path string, s Saved, cipher state.Cipher) error {
 	data, err := packFile(s)
 	if err == nil && cipher != nil && cipher.Encrypts() {
 		data, err = sealFile(data, cipher)
@@ -61,11 +57,8 @@ func WriteFileWith(path string, s Saved, cipher state.Cipher) error {
 	return nil
 }
 
-// ReadFile reverses WriteFile. It needs no provider and no other file.
-func ReadFile(path string) (Saved, error) { return ReadFileWith(path, nil) }
-
-// ReadFileWith reverses WriteFileWith. It refuses a plain plan unless the cipher reads those.
-func ReadFileWith(path string, cipher state.Cipher) (s Saved, err error) {
+// ReadFile reverses WriteFile. It needs no provider and no other file. A cipher, if there is one, says whether a plain plan may be read.
+func ReadFile(path string, cipher state.Cipher) (s Saved, err error) {
 	data, err := os.ReadFile(path)
 	if err == nil {
 		data, err = openFile(data, cipher)
@@ -124,7 +117,7 @@ func unpackFile(data []byte) (Saved, error) {
 	case bytes.HasPrefix(data, []byte(zipMagic)):
 		return Saved{}, errors.New(`it is a zip archive, as the plans of OpenTofu and Terraform are; plinth reads only its own, so run "plinth plan -out=FILE"`)
 	case !ours:
-		return Saved{}, ErrNotPlanFile
+		return Saved{}, errNotPlanFile
 	case len(rest) < 4:
 		return Saved{}, damagedFile(io.ErrUnexpectedEOF)
 	}

@@ -27,16 +27,16 @@ func TestEncryptedSampleOfFormat1(t *testing.T) {
 		t.Fatal(diags)
 	}
 	if _, err := os.Stat(sample); err != nil && *writeSamplePlan {
-		if err := WriteFileWith(sample, want, settings.Plan()); err != nil {
+		if err := WriteFile(sample, want, settings.Plan()); err != nil {
 			t.Fatal(err)
 		}
 	}
-	got, err := ReadFileWith(sample, settings.Plan())
+	got, err := ReadFile(sample, settings.Plan())
 	if err != nil {
 		t.Fatal(err)
 	}
 	sameSaved(t, got, want)
-	if _, err := ReadFile(sample); !errors.Is(err, ErrEncrypted) {
+	if _, err := ReadFile(sample, nil); !errors.Is(err, ErrEncrypted) {
 		t.Errorf("without a key: %v", err)
 	}
 
@@ -45,7 +45,7 @@ func TestEncryptedSampleOfFormat1(t *testing.T) {
 		if err := os.WriteFile("cut", whole[:length], 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := ReadFileWith("cut", settings.Plan()); err == nil {
+		if _, err := ReadFile("cut", settings.Plan()); err == nil {
 			t.Errorf("the first %d bytes were read as a plan", length)
 		}
 	}

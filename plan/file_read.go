@@ -11,6 +11,7 @@ import (
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/funcs"
 	"github.com/plinth-iac/plinth/internal/native"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/internal/wire"
 	"github.com/plinth-iac/plinth/providers"
 	"github.com/plinth-iac/plinth/state"
@@ -23,7 +24,7 @@ func decodeSaved(message []byte) (Saved, error) {
 	r := fileReader{wire.NewReader(message)}
 	p := &Plan{}
 	s := Saved{Plan: p, Build: r.Text(), Backend: r.Text(), Providers: readFileMap(r, r.Text, r.Text)}
-	var snapshot config.Snapshot
+	var snapshot tree.Snapshot
 	r.Fail(json.Unmarshal(r.Bytes(), &snapshot))
 	p.Mode = Mode(r.Below(int(RefreshOnly)+1, "planning mode"))
 	r.Flags(&p.Errored)
@@ -38,7 +39,7 @@ func decodeSaved(message []byte) (Saved, error) {
 	p.Outputs = wire.ReadList(r.Reader, r.output)
 	p.Checks = wire.ReadList(r.Reader, r.check)
 	p.Relevant = wire.ReadList(r.Reader, r.attribute)
-	p.Modules = wire.ReadList(r.Reader, r.ModuleInstance)
+	p.modules = wire.ReadList(r.Reader, r.ModuleInstance)
 	p.Schemas = readFileMap(r, r.schemaKey, r.schema)
 	r.causes(p)
 	p.Diagnostics = wire.ReadList(r.Reader, r.diagnostic)
@@ -86,9 +87,9 @@ func (r fileReader) changes() []*Change {
 		var imports, held, hasParent, tagged, related bool
 		r.Flags(&c.Unplanned, &c.CreateBeforeDestroy, &imports, &c.Awaits, &held, &hasParent, &tagged, &related)
 		c.Stored, c.Prior = object(), object()
-		r.Values(&c.Recorded, &c.Before, &c.After, &c.Identity)
+		r.Values(&c.Recorded, &c.Before, &c.After, &c.identity)
 		c.ReplacePaths = wire.ReadList(r.Reader, r.Path)
-		c.Private, c.DeletePrivate = r.Bytes(), r.Bytes()
+		c.DeletePrivate = r.Bytes()
 		if imports {
 			c.Import = &Import{ID: r.Text(), Identity: r.Value()}
 			r.Flags(&c.Import.Missing, &c.Import.Reclaims)

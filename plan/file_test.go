@@ -23,6 +23,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/depset"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/funcs"
 	"github.com/plinth-iac/plinth/internal/marks"
@@ -49,7 +50,7 @@ func savedConfig(t testing.TB) *config.Config {
 	return c
 }
 
-func savedChange(n int, dependencies *state.Dependencies) *Change {
+func savedChange(n int, dependencies *depset.Set) *Change {
 	at := addr.Instance{Resource: addr.Resource{Type: "terraform_data", Name: "a"}, Key: addr.IntKey(n)}.Current()
 	provider := addr.ProviderConfig{Provider: addr.Builtin("terraform")}
 	id := fmt.Sprintf("id-%036d", n)
@@ -66,11 +67,11 @@ func savedChange(n int, dependencies *state.Dependencies) *Change {
 // savedChain has n unchanged objects, each depending on the one before.
 func savedChain(c *config.Config, n int) Saved {
 	p := &Plan{Config: c}
-	var dependencies *state.Dependencies
+	var dependencies *depset.Set
 	for i := range n {
 		p.Changes = append(p.Changes, savedChange(i, dependencies))
 		block := addr.Block{Resource: addr.Resource{Type: "terraform_data", Name: fmt.Sprint("b", i)}}
-		dependencies = state.NewDependencies("", []addr.Block{block}, []*state.Dependencies{dependencies})
+		dependencies = depset.New("", []addr.Block{block}, []*depset.Set{dependencies})
 	}
 	return Saved{Plan: p}
 }
@@ -93,8 +94,8 @@ func savedSample(c *config.Config) Saved {
 			"input":  cty.MapVal(map[string]cty.Value{"k": cty.MustParseNumberVal("12345678901234567890.1").Mark(marks.Sensitive)}),
 			"output": cty.DynamicVal,
 		}),
-		ReplacePaths: []cty.Path{cty.GetAttrPath("input").IndexString("k"), cty.GetAttrPath("set").Index(cty.DynamicVal)},
-		Private:      []byte("private"), DeletePrivate: []byte{0, 255}, Identity: cty.EmptyObjectVal,
+		ReplacePaths:  []cty.Path{cty.GetAttrPath("input").IndexString("k"), cty.GetAttrPath("set").Index(cty.DynamicVal)},
+		DeletePrivate: []byte{0, 255}, identity: cty.EmptyObjectVal,
 		Import: &Import{ID: "i", Identity: cty.EmptyObjectVal, Missing: true, MissingWhen: "NoSuch", Reclaims: true},
 		Held: &Held{
 			Why: HoldPaused, Action: DeleteThenCreate, Reason: ReplaceRequested, ReplacePaths: []cty.Path{cty.GetAttrPath("zone")},
@@ -120,7 +121,7 @@ func savedSample(c *config.Config) Saved {
 	}}
 	source := hcl.Range{Filename: "main.tf", Start: hcl.InitialPos, End: hcl.Pos{Line: 2, Column: 3, Byte: 4}}
 	p.Diagnostics = diag.For(instance, diag.Warning(&source, "Summary", "Detail."))
-	p.Relevant, p.Modules = []Attribute{{instance, cty.GetAttrPath("id")}}, []addr.ModuleInstance{{}, module}
+	p.Relevant, p.modules = []Attribute{{instance, cty.GetAttrPath("id")}}, []addr.ModuleInstance{{}, module}
 	leaf := &providers.Block{Attributes: map[string]*providers.Attribute{"id": {Type: cty.Set(cty.String), Sensitive: true}}}
 	p.Schemas = providers.Schemas{
 		{Provider: addr.Builtin("terraform")}: {Block: &providers.Block{}},
@@ -137,10 +138,10 @@ func savedSample(c *config.Config) Saved {
 
 func saveAndRead(t testing.TB, s Saved) Saved {
 	t.Helper()
-	if err := WriteFile("saved", s); err != nil {
+	if err := WriteFile("saved", s, nil); err != nil {
 		t.Fatal(err)
 	}
-	back, err := ReadFile("saved")
+	back, err := ReadFile("saved", nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -149,13 +150,13 @@ func saveAndRead(t testing.TB, s Saved) Saved {
 
 func sameSaved(t *testing.T, got, want Saved) {
 	t.Helper()
-	diff := cmp.Diff(want, got, cmp.AllowUnexported(Change{}, relations{}), cmpopts.EquateEmpty(), cmpopts.IgnoreFields(Plan{}, "Config", "derived"), cmpopts.IgnoreUnexported(providers.Block{}),
+	diff := cmp.Diff(want, got, cmp.AllowUnexported(Plan{}, Change{}, relations{}), cmpopts.EquateEmpty(), cmpopts.IgnoreFields(Plan{}, "Config", "derived"), cmpopts.IgnoreUnexported(providers.Block{}),
 		cmp.Comparer(cty.Value.RawEquals), cmp.Comparer(cty.Type.Equals),
 		cmp.Comparer(func(a, b cty.PathStep) bool { return cty.Path{a}.Equals(cty.Path{b}) }))
 	if diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
 	}
-	if root := got.Plan.Config.Root; len(root.Resources) != 1 || !root.Variables["token"].Ephemeral {
+	if root := got.Plan.Config.Tree.Root; len(root.Resources) != 1 || !root.Variables["token"].Ephemeral {
 		t.Errorf("the configuration came back as %+v", root)
 	}
 }
@@ -201,11 +202,11 @@ func TestFileSampleOfFormat1(t *testing.T) {
 	sample, _ := filepath.Abs("testdata/format1.saved")
 	want := savedSample(savedConfig(t))
 	if _, err := os.Stat(sample); err != nil && *writeSamplePlan {
-		if err := WriteFile(sample, want); err != nil {
+		if err := WriteFile(sample, want, nil); err != nil {
 			t.Fatal(err)
 		}
 	}
-	got, err := ReadFile(sample)
+	got, err := ReadFile(sample, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -238,7 +239,7 @@ func TestFileRefusesEphemeralValues(t *testing.T) {
 	} {
 		s := savedSample(c)
 		spoil(s.Plan)
-		if err := WriteFile("saved", s); err == nil || !strings.Contains(err.Error(), owner+": an ephemeral value") {
+		if err := WriteFile("saved", s, nil); err == nil || !strings.Contains(err.Error(), owner+": an ephemeral value") {
 			t.Errorf("%s: got %v", owner, err)
 		}
 		if left, _ := os.ReadDir("."); len(left) > 0 {
@@ -270,9 +271,9 @@ func TestFileSaysWhyItCannotBeRead(t *testing.T) {
 		if err := os.WriteFile("saved", c.data, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		_, err := ReadFile("saved")
+		_, err := ReadFile("saved", nil)
 		if err == nil || !strings.Contains(err.Error(), "saved") || !strings.Contains(err.Error(), c.says) ||
-			errors.Is(err, ErrNotPlanFile) != (c.says == "not a plan file") {
+			errors.Is(err, errNotPlanFile) != (c.says == "not a plan file") {
 			t.Errorf("got %v, want %q", err, c.says)
 		}
 	}
@@ -292,7 +293,7 @@ func TestFileCostIsLinear(t *testing.T) {
 
 // FuzzFile works below the checksum, which would reject nearly everything.
 func FuzzFile(f *testing.F) {
-	sample, err := ReadFile("testdata/format1.saved")
+	sample, err := ReadFile("testdata/format1.saved", nil)
 	if err != nil {
 		f.Fatal(err)
 	}
@@ -322,7 +323,7 @@ func BenchmarkFile(b *testing.B) {
 		s := savedChain(c, n)
 		b.Run(fmt.Sprint("Write/", n), func(b *testing.B) {
 			for b.Loop() {
-				if err := WriteFile("saved", s); err != nil {
+				if err := WriteFile("saved", s, nil); err != nil {
 					b.Fatal(err)
 				}
 			}
@@ -330,7 +331,7 @@ func BenchmarkFile(b *testing.B) {
 		b.Run(fmt.Sprint("Read/", n), func(b *testing.B) {
 			saveAndRead(b, s)
 			for b.Loop() {
-				if _, err := ReadFile("saved"); err != nil {
+				if _, err := ReadFile("saved", nil); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -43,7 +43,7 @@ func encodeSaved(s Saved) ([]byte, error) {
 	wire.WriteList(w.Writer, p.Outputs, w.output)
 	wire.WriteList(w.Writer, p.Checks, w.check)
 	wire.WriteList(w.Writer, p.Relevant, w.attribute)
-	wire.WriteList(w.Writer, p.Modules, w.ModuleInstance)
+	wire.WriteList(w.Writer, p.modules, w.ModuleInstance)
 	w.schemas(p.Schemas)
 	w.causes(p)
 	wire.WriteList(w.Writer, p.Diagnostics, w.diagnostic)
@@ -57,7 +57,7 @@ func (w fileWriter) blob(data []byte, err error) {
 
 func (w fileWriter) variables(p *Plan) {
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(p.Variables)), func(name string) bool {
-		declared := p.Config.Root.Variables[name]
+		declared := p.Config.Tree.Root.Variables[name]
 		return declared != nil && declared.Ephemeral
 	})
 	wire.WriteList(w.Writer, names, func(name string) {
@@ -90,9 +90,8 @@ func (w fileWriter) changes(changes []*Change) {
 		w.Flags(c.Unplanned, c.CreateBeforeDestroy, c.Import != nil, c.Awaits, c.Held != nil, c.DeletedWith != addr.Instance{}, c.Tags != nil, c.relations != nil)
 		w.Uint(numbers[c.Stored])
 		w.Uint(numbers[c.Prior])
-		w.Values(c.Recorded, c.Before, c.After, c.Identity)
+		w.Values(c.Recorded, c.Before, c.After, c.identity)
 		wire.WriteList(w.Writer, c.ReplacePaths, w.Path)
-		w.Bytes(c.Private)
 		w.Bytes(c.DeletePrivate)
 		if i := c.Import; i != nil {
 			w.Text(i.ID)

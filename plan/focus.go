@@ -6,6 +6,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/depset"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/eval"
 	"github.com/plinth-iac/plinth/state"
@@ -20,34 +21,19 @@ type focus struct {
 
 func (f focus) includes(at addr.Object) bool { return f.within == nil || f.within(at.Instance) }
 
-type targets []addr.Target
-
-func (ts targets) cover(at addr.Instance) bool {
-	return slices.ContainsFunc(ts, func(t addr.Target) bool { return t.Covers(at) })
-}
-
-func (ts targets) touch(block addr.Block) bool {
-	return slices.ContainsFunc(ts, func(t addr.Target) bool { return t.Touches(block) })
-}
-
-// coverAll reports whether a target takes in every instance that block could have.
-func (ts targets) coverAll(block addr.Block) bool {
-	return ts.cover(addr.Instance{Module: block.Module.Instance(), Resource: block.Resource})
-}
-
 // newFocus takes state's records by their address after moves.
 func newFocus(p *Plan, program *eval.Program, stored map[addr.Object]*state.Object) focus {
-	only, except := targets(p.Targets), targets(p.Excludes)
-	if len(only) == 0 && len(except) == 0 {
+	only, except := indexTargets(p.Targets), indexTargets(p.Excludes)
+	if len(only.given) == 0 && len(except.given) == 0 {
 		return focus{}
 	}
 	providerFor := func(at addr.Object) addr.ProviderConfig {
-		return providerOf(program, p.Config.Resource(at.Block()), stored[at]).Block()
+		return providerOf(program, p.Config.Tree.Resource(at.Block()), stored[at]).Block()
 	}
-	if p.Mode != Destroy && len(except) > 0 {
+	if p.Mode != Destroy && len(except.given) > 0 {
 		s := program.Excluding(except.coverAll, except.touch)
 		return focus{s, func(at addr.Instance) bool {
-			if p.Config.Resource(at.Block()) != nil {
+			if p.Config.Tree.Resource(at.Block()) != nil {
 				return !except.cover(at) && program.Selects(s, at.Block())
 			}
 			return !except.cover(at) && (stored[at.Current()] == nil || program.SelectsProvider(s, providerFor(at.Current())))
@@ -76,18 +62,18 @@ func newFocus(p *Plan, program *eval.Program, stored map[addr.Object]*state.Obje
 // doomed picks what a narrowed destroy deletes: the targets and all that
 // depends on them, or all but the excluded objects and what those depend on.
 func doomed(only, except targets, program *eval.Program, stored map[addr.Object]*state.Object) func(addr.Instance) bool {
-	dependencies := func(at addr.Object) *state.Dependencies {
+	dependencies := func(at addr.Object) *depset.Set {
 		return merged(stored[at], program.Dependencies(at.Block(), stored[at].Provider))
 	}
-	if len(except) > 0 {
-		var kept []*state.Dependencies
+	if len(except.given) > 0 {
+		var kept []*depset.Set
 		for at := range stored {
 			if except.cover(at.Instance) {
 				kept = append(kept, dependencies(at))
 			}
 		}
 		needed := map[addr.Block]bool{}
-		for _, block := range state.NewDependencies("", nil, kept).All() {
+		for _, block := range depset.New("", nil, kept).All() {
 			needed[block] = true
 		}
 		return func(at addr.Instance) bool { return !except.cover(at) && !needed[at.Block()] }
@@ -111,33 +97,9 @@ func doomed(only, except targets, program *eval.Program, stored map[addr.Object]
 	return func(at addr.Instance) bool { return only.cover(at) || dependents[at] }
 }
 
-// search asks of dependency sets whether they hold a wanted block, visiting each set once.
-type search struct {
-	wanted func(addr.Block, addr.ModuleInstance) bool
-	known  map[scopedSet]bool
-}
-
-func newSearch(wanted func(addr.Block, addr.ModuleInstance) bool) search {
-	return search{wanted, map[scopedSet]bool{}}
-}
-
-func (s search) find(set *state.Dependencies, from addr.ModuleInstance) bool {
-	if set == nil {
-		return false
-	}
-	key := scope(set, from)
-	found, ok := s.known[key]
-	if !ok {
-		found = slices.ContainsFunc(set.Blocks, func(b addr.Block) bool { return s.wanted(b, key.within.Within(b.Module)) }) ||
-			slices.ContainsFunc(set.Includes, func(included *state.Dependencies) bool { return s.find(included, key.within) })
-		s.known[key] = found
-	}
-	return found
-}
-
 // checkFocus warns that the plan is partial, and rejects one that would make a move without showing it.
 func (pl *planner) checkFocus() hcl.Diagnostics {
-	f, stored, except := pl.focus, pl.stored, targets(pl.Excludes)
+	f, stored, except := pl.focus, pl.stored, indexTargets(pl.Excludes)
 	if f.within == nil || pl.Mode == Adopt { // which makes no move
 		return nil
 	}

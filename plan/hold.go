@@ -6,11 +6,11 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/eval"
-	"github.com/plinth-iac/plinth/state"
+	"github.com/plinth-iac/plinth/internal/lifecycle"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // Hold says why a change is not made.
@@ -56,7 +56,7 @@ func (pl *planner) hold(c *Change, why Hold) {
 		record.Dependencies = c.Stored.Dependencies // it has not been written, so it uses the old ones
 	}
 	if why == HoldObserved {
-		record.Care = record.Care.With(state.Condition{Type: state.Drifted, Holds: true, Reason: "Observed",
+		record.Care = record.Care.With(lifecycle.Condition{Type: lifecycle.Drifted, Holds: true, Reason: "Observed",
 			Message: "It differs from its configuration.", Since: pl.now})
 	}
 	c.Prior = shared(c.Stored, &record)
@@ -69,12 +69,12 @@ func (pl *planner) holdBack(i *eval.Instance, c *Change) hcl.Diagnostics {
 	case pl.undecided(c.Addr):
 		pl.hold(c, HoldUnknown)
 		i.Of.MarkWithheld()
-	case mode == config.Observe && c.Prior == nil:
+	case mode == tree.Observe && c.Prior == nil:
 		return diag.For(c.Addr, diag.Error(&i.Of.Config.Range, "Observed object is missing",
 			"%s has mode = \"observe\", so plinth will not create it, and it has no object. To observe an existing one, import it.", c.Addr))
-	case mode == config.Observe:
+	case mode == tree.Observe:
 		pl.hold(c, HoldObserved)
-	case mode == config.Paused:
+	case mode == tree.Paused:
 		pl.hold(c, HoldPaused)
 	case i.Of.Blocked():
 		pl.hold(c, HoldBlocked)
@@ -83,7 +83,7 @@ func (pl *planner) holdBack(i *eval.Instance, c *Change) hcl.Diagnostics {
 		i.Of.MarkWithheld()
 	}
 	// Nobody waits for a paused object, so while it is pending it cannot release its dependents.
-	if c.Held != nil && c.Prior == nil || c.Prior != nil && c.Prior.Care.Pending && c.Prior.Care.Mode == string(config.Paused) {
+	if c.Held != nil && c.Prior == nil || c.Prior != nil && c.Prior.Care.Pending && c.Prior.Care.Mode == string(tree.Paused) {
 		i.Of.MarkWithheld()
 	}
 	return nil
@@ -123,7 +123,7 @@ func (pl *planner) holdDependencies(changes, possible []*Change) hcl.Diagnostics
 			if len(possible) > 0 {
 				pl.pinned[c.Addr] = true // Make starts again
 			}
-			diags = append(diags, diag.For(c.Addr, diag.Error(&pl.Config.Resource(c.Addr.Block()).Range, "Replacement would strand a paused object",
+			diags = append(diags, diag.For(c.Addr, diag.Error(&pl.Config.Tree.Resource(c.Addr.Block()).Range, "Replacement would strand a paused object",
 				"%s must be replaced, but %s depends on it and its own change is held back. Resume that object, or pause this one too.", c.Addr, by.Addr))...)
 		}
 	}

@@ -5,14 +5,13 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/graph"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/eval"
 	"github.com/plinth-iac/plinth/internal/resource"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/providers"
-	"github.com/plinth-iac/plinth/state"
 )
 
 // KeysUnknown implements eval.Handler. A plan that creates nothing needs no keys.
@@ -69,7 +68,7 @@ func (pl *planner) refreshOnly(i *eval.Instance) hcl.Diagnostics {
 	diags := i.Preconditions()
 	// A survey reports an observed object that state lacks as missing.
 	sought := pl.Mode == Destroy && pl.unknowns[i.Addr.Current()].creates()
-	if pl.stored[i.Addr.Current()] == nil && !sought && (!pl.Survey || i.Of.Config.Lifecycle.Mode != config.Observe) {
+	if pl.stored[i.Addr.Current()] == nil && !sought && (!pl.Survey || i.Of.Config.Lifecycle.Mode != tree.Observe) {
 		return diags
 	}
 	client, found := resource.For(i)
@@ -132,13 +131,6 @@ func (pl *planner) planManaged(i *eval.Instance) hcl.Diagnostics {
 	return append(diags, i.Postconditions()...)
 }
 
-// Settled is for package apply. It gives a record the facts that follow its block.
-func Settled(record state.Object, r *eval.Resource) *state.Object {
-	record.Dependencies, record.CreateBeforeDestroy = r.Dependencies(), r.CreateBeforeDestroy()
-	record.SkipDestroy = r.Config.Lifecycle.SkipDestroy
-	return &record
-}
-
 // decide fills in the action of a change that has been refreshed.
 func (pl *planner) decide(i *eval.Instance, client resource.Client, c *Change, prior providers.Object, in resource.Input) hcl.Diagnostics {
 	triggered, diags := pl.triggered(i)
@@ -146,7 +138,7 @@ func (pl *planner) decide(i *eval.Instance, client resource.Client, c *Change, p
 		return diags
 	}
 	// An object that is only observed is taken as it is.
-	spent := c.Prior != nil && (c.Prior.Tainted || c.Prior.Care.IsDeleting()) && i.Of.Config.Lifecycle.Mode != config.Observe
+	spent := c.Prior != nil && (c.Prior.Tainted || c.Prior.Care.IsDeleting()) && i.Of.Config.Lifecycle.Mode != tree.Observe
 	if spent {
 		prior = client.Null()
 	} else if c.Prior != nil {
@@ -156,7 +148,7 @@ func (pl *planner) decide(i *eval.Instance, client resource.Client, c *Change, p
 	if diags = append(diags, found...); diags.HasErrors() {
 		return diags
 	}
-	c.After, c.Private, c.Identity, c.ReplacePaths = d.Planned.Value, d.Planned.Private, d.Planned.Identity, d.ReplacePaths
+	c.After, c.identity, c.ReplacePaths = d.Planned.Value, d.Planned.Identity, d.ReplacePaths
 	if c.Tags = tagFates(d); !i.Of.FollowsChanges() { // which may answer them
 		c.objections = d.Objections
 	}
@@ -223,7 +215,7 @@ func (pl *planner) refuseDestroy(c *Change, prevented bool, diags hcl.Diagnostic
 	if diags.HasErrors() || !prevented {
 		return diags
 	}
-	return diag.For(c.Addr, diag.Error(&pl.Config.Resource(c.Addr.Block()).Range, "Instance cannot be destroyed",
+	return diag.For(c.Addr, diag.Error(&pl.Config.Tree.Resource(c.Addr.Block()).Range, "Instance cannot be destroyed",
 		"%s has lifecycle.prevent_destroy set, but this plan would destroy it. Turn prevent_destroy off, "+
 			"or leave the instance out of the plan with -target or -exclude.", c.Addr))
 }

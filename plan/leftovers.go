@@ -7,11 +7,11 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/graph"
 	"github.com/plinth-iac/plinth/internal/eval"
 	"github.com/plinth-iac/plinth/internal/resource"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/providers"
 	"github.com/plinth-iac/plinth/state"
 )
@@ -73,7 +73,7 @@ func (pl *planner) planLeftover(at addr.Object) hcl.Diagnostics {
 }
 
 func (pl *planner) clientOf(at addr.Object, refreshed *Change) (resource.Client, hcl.Diagnostics) {
-	client := resource.Client{Addr: at, Block: pl.Config.Resource(at.Block())}
+	client := resource.Client{Addr: at, Block: pl.Config.Tree.Resource(at.Block())}
 	record := pl.stored[at]
 	if record == nil {
 		record = pl.unknowns[at].record()
@@ -98,15 +98,15 @@ func (pl *planner) planRemoval(client resource.Client, c *Change) hcl.Diagnostic
 		c.Reason = pl.whyGone(c)
 	}
 	c.Action = Delete
-	_, removed := pl.Config.Removal(c.Addr.Block())
-	switch mode := config.Mode(c.Prior.Care.Mode); {
+	_, removed := pl.Config.Tree.Removal(c.Addr.Block())
+	switch mode := tree.Mode(c.Prior.Care.Mode); {
 	case pl.undecided(c.Addr):
 		pl.hold(c, HoldUnknown)
 		return nil
-	case mode == config.Paused && (client.Block != nil || removed == nil):
+	case mode == tree.Paused && (client.Block != nil || removed == nil):
 		pl.hold(c, HoldPaused)
 		return nil
-	case mode == config.Observe || pl.forgets(client.Block, c.Prior) || c.Displaced() && pl.unknowns[c.Addr.Current()].Intent.Object.SkipDestroy:
+	case mode == tree.Observe || pl.forgets(client.Block, c.Prior) || c.Displaced() && pl.unknowns[c.Addr.Current()].Intent.Object.SkipDestroy:
 		c.Action = Forget
 		return nil
 	case c.Prior.Care.IsDeleting():
@@ -126,11 +126,11 @@ func (pl *planner) planRemoval(client resource.Client, c *Change) hcl.Diagnostic
 	return diags
 }
 
-func (pl *planner) forgets(block *config.Resource, record *state.Object) bool {
+func (pl *planner) forgets(block *tree.Resource, record *state.Object) bool {
 	if block != nil {
 		return block.Lifecycle.SkipDestroy
 	}
-	if _, removed := pl.Config.Removal(record.Addr.Block()); removed != nil {
+	if _, removed := pl.Config.Tree.Removal(record.Addr.Block()); removed != nil {
 		return !removed.Destroy
 	}
 	return record.SkipDestroy
@@ -138,7 +138,7 @@ func (pl *planner) forgets(block *config.Resource, record *state.Object) bool {
 
 // providerOf picks the provider that removes an object: the one that made it,
 // since another might look in the wrong account and find it already gone.
-func providerOf(program *eval.Program, block *config.Resource, stored *state.Object) addr.ProviderConfig {
+func providerOf(program *eval.Program, block *tree.Resource, stored *state.Object) addr.ProviderConfig {
 	if block == nil || program.DeclaresProvider(stored.Provider) && stored.Provider.Provider == block.Provider.Config.Provider {
 		return stored.Provider
 	}
@@ -150,7 +150,7 @@ func providerOf(program *eval.Program, block *config.Resource, stored *state.Obj
 }
 
 func (pl *planner) whyGone(c *Change) Reason {
-	block := pl.Config.Resource(c.Addr.Block())
+	block := pl.Config.Tree.Resource(c.Addr.Block())
 	_, hasIndex := c.Addr.Key.AsInt()
 	_, hasKey := c.Addr.Key.AsString()
 	switch {

@@ -15,6 +15,7 @@ import (
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/eval"
 	"github.com/plinth-iac/plinth/internal/funcs"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/providers"
 	"github.com/plinth-iac/plinth/state"
 )
@@ -97,7 +98,7 @@ func makePlan(ctx context.Context, opts Options, s setting) (*Plan, *eval.Walk, 
 	}
 	p := &Plan{
 		Mode: opts.Mode, Config: opts.Config, Workspace: opts.Workspace, State: opts.State.Version,
-		Variables: withDefaults(opts.Config.Root, opts.Variables), Timestamp: s.now,
+		Variables: withDefaults(opts.Config.Tree.Root, opts.Variables), Timestamp: s.now,
 		Targets: opts.Targets, Excludes: opts.Excludes,
 	}
 	pl := &planner{
@@ -125,7 +126,7 @@ func makePlan(ctx context.Context, opts Options, s setting) (*Plan, *eval.Walk, 
 		Functions:  funcs.Options{Pure: true, PlanTime: p.Timestamp, Locate: s.locate},
 		Conditions: [...]eval.Strictness{Normal: eval.Enforce, Destroy: eval.Skip, RefreshOnly: eval.Warn, Adopt: eval.Skip}[opts.Mode],
 		Imports:    pl.wantsImport,
-		Leasing:    opts.Observer.Leasing,
+		Leasing:    eval.Leasing(opts.Observer.Begin),
 		Lineage:    func() string { return opts.State.Lineage },
 	})
 	pl.walk.Report(diags)
@@ -144,7 +145,6 @@ func (pl *planner) run(ctx context.Context, p *Plan, moves *moves) {
 	}
 	if going() && (pl.Mode == Normal || pl.Mode == Adopt) {
 		w.Report(moves.checkVacated(w))
-		w.Report(pl.checkReplace())
 	}
 	if going() || ctx.Err() == nil && pl.Mode == Adopt {
 		w.Run(ctx, pl.leftovers(p.Unknowns), pl.Parallelism)
@@ -162,7 +162,7 @@ func (pl *planner) run(ctx context.Context, p *Plan, moves *moves) {
 		w.Report(pl.holdDependencies(p.Changes, possibleUsers(p.Unknowns)))
 		cascade(p.Changes)
 	}
-	p.Modules, p.Outputs, p.Checks = w.Modules(), pl.outputChanges(), checksOf(w)
+	p.modules, p.Outputs, p.Checks = w.Modules(), pl.outputChanges(), checksOf(w)
 	p.Relevant = relevant(p, w)
 	w.Report(pl.gatherSchemas(p))
 	w.Report(pl.checkClaims(p))
@@ -181,7 +181,7 @@ func (pl *planner) run(ctx context.Context, p *Plan, moves *moves) {
 	}
 }
 
-func withDefaults(root *config.Module, given map[string]cty.Value) map[string]cty.Value {
+func withDefaults(root *tree.Module, given map[string]cty.Value) map[string]cty.Value {
 	values := make(map[string]cty.Value, len(root.Variables))
 	for name, v := range root.Variables {
 		if value, ok := given[name]; ok {
@@ -208,18 +208,6 @@ func (pl *planner) change(at addr.Object) *Change {
 	return pl.changes[at]
 }
 
-// checkReplace warns of a -replace that did nothing, which is likely a slip.
-func (pl *planner) checkReplace() hcl.Diagnostics {
-	var diags hcl.Diagnostics
-	for _, at := range pl.Replace {
-		if c := pl.changes[at.Current()]; c == nil || !c.Action.Creates() {
-			diags = append(diags, diag.Warning(nil, "Nothing to replace",
-				"-replace=%s names no managed instance in this plan. If its block has count or for_each, add the key.", at)...)
-		}
-	}
-	return diags
-}
-
 func (pl *planner) gatherSchemas(p *Plan) hcl.Diagnostics {
 	var diags hcl.Diagnostics
 	p.Schemas = providers.Schemas{}
@@ -233,7 +221,7 @@ func (pl *planner) gatherSchemas(p *Plan) hcl.Diagnostics {
 			p.Schemas[key] = schema
 		}
 	}
-	for _, m := range p.Config.Modules() {
+	for _, m := range p.Config.Tree.Modules() {
 		for at, r := range m.Resources {
 			need(r.Provider.Config.Provider, at, diag.At(r.TypeRange))
 		}

@@ -12,12 +12,12 @@ import (
 	"github.com/plinth-iac/plinth/graph"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/eval"
-	"github.com/plinth-iac/plinth/state"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // move is a moved block in the module that holds it.
 type move struct {
-	*config.Moved
+	*tree.Moved
 	home addr.Module
 	// exact means that a key on either end makes both name single instances.
 	exact bool
@@ -43,7 +43,7 @@ func findMoves(cfg *config.Config) (*moves, hcl.Diagnostics) {
 	ms := &moves{config: cfg, from: map[end]*move{}, named: map[end]bool{}}
 	to := map[end]*move{}
 	var diags hcl.Diagnostics
-	for _, module := range cfg.Modules() {
+	for _, module := range cfg.Tree.Modules() {
 		for _, block := range module.Moved {
 			m := &move{block, module.Path, !finalKey(block.From).IsZero() || !finalKey(block.To).IsZero()}
 			source, destination := end{m.home, m.From, m.exact}, end{m.home, m.To, m.exact}
@@ -176,7 +176,7 @@ func path(base addr.ModuleInstance, steps ...addr.Step) addr.ModuleInstance {
 // implied keeps an object when count is added to its block, or taken off.
 func (ms *moves) implied(at addr.Instance) addr.Instance {
 	var module addr.ModuleInstance
-	current := ms.config.Root
+	current := ms.config.Tree.Root
 	for _, step := range at.Module.Steps() {
 		call := current.Calls[step.Name]
 		if call == nil {
@@ -191,7 +191,7 @@ func (ms *moves) implied(at addr.Instance) addr.Instance {
 	return at
 }
 
-func impliedKey(key addr.Key, r config.Repetition) addr.Key {
+func impliedKey(key addr.Key, r tree.Repetition) addr.Key {
 	switch {
 	case key.IsZero() && r.Count != nil:
 		return addr.IntKey(0)
@@ -200,42 +200,6 @@ func impliedKey(key addr.Key, r config.Repetition) addr.Key {
 	default:
 		return key
 	}
-}
-
-// place files state's records under their addresses after moves. Of several
-// instances bound for one address, the one that moves least gets it.
-func (pl *planner) place(ms *moves) hcl.Diagnostics {
-	type journey struct {
-		record *state.Object
-		to     addr.Instance
-		hops   int
-	}
-	journeys := make([]journey, len(pl.State.Objects))
-	for i, record := range pl.State.Objects {
-		to, hops := ms.follow(record.Addr.Instance)
-		journeys[i] = journey{record, to, hops}
-	}
-	slices.SortStableFunc(journeys, func(a, b journey) int { return a.hops - b.hops })
-	pl.stored, pl.byBlock = make(map[addr.Object]*state.Object, len(journeys)), map[addr.Instance][]addr.Object{}
-	origin := make(map[addr.Instance]addr.Instance, len(journeys))
-	var diags hcl.Diagnostics
-	for _, j := range journeys {
-		from := j.record.Addr
-		if first, taken := origin[j.to]; taken && first != from.Instance {
-			if from.Mode == addr.Managed {
-				diags = append(diags, diag.Warning(nil, "Unresolved resource instance address change",
-					"%s cannot move to %s, where state already has an object, so it keeps its old address.", from, j.to)...)
-			}
-			j.to = from.Instance
-		}
-		at := addr.Object{Instance: j.to, Deposed: from.Deposed}
-		if pl.stored[at] != nil {
-			return diag.Error(nil, "Conflicting moves", "Both %s and %s would end at %s. Move one of them with `plinth state mv`.", pl.stored[at].Addr, from, at)
-		}
-		origin[j.to], pl.stored[at] = from.Instance, j.record
-		pl.byBlock[at.Whole()] = append(pl.byBlock[at.Whole()], at)
-	}
-	return diags
 }
 
 // checkVacated rejects a move from an address that the configuration still declares.
@@ -266,6 +230,6 @@ func (ms *moves) declared(w *eval.Walk, m *move, home addr.ModuleInstance) bool 
 	case m.exact:
 		return w.HasModule(from.Module)
 	default:
-		return w.HasModule(parent) && ms.config.Module(from.Module.Module()) != nil
+		return w.HasModule(parent) && ms.config.Tree.Module(from.Module.Module()) != nil
 	}
 }

@@ -3,7 +3,7 @@ package plan
 import (
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/graph"
-	"github.com/plinth-iac/plinth/state"
+	"github.com/plinth-iac/plinth/internal/depset"
 )
 
 // The evaluator already orders creates and updates. Deletes have no
@@ -59,18 +59,18 @@ type step struct {
 	*Change
 	write, delete, read graph.Node
 	// configured is what the configuration makes the object depend on.
-	configured *state.Dependencies
+	configured *depset.Set
 	// clues is nil unless there is a cycle to untangle.
 	*clues
 }
 
 // scopedSet is a dependency set as seen from one module instance.
 type scopedSet struct {
-	id     state.DependenciesID
+	id     depset.ID
 	within addr.ModuleInstance
 }
 
-func scope(set *state.Dependencies, from addr.ModuleInstance) scopedSet {
+func scope(set *depset.Set, from addr.ModuleInstance) scopedSet {
 	return scopedSet{set.ID(), from.Within(set.Scope)}
 }
 
@@ -137,7 +137,7 @@ func (l *linker) edge(subjectSide, targetSide graph.Node) {
 }
 
 // set is the node that stands for every target in a dependency set; zero if there is none.
-func (l *linker) set(set *state.Dependencies, from addr.ModuleInstance) graph.Node {
+func (l *linker) set(set *depset.Set, from addr.ModuleInstance) graph.Node {
 	if set == nil {
 		return 0
 	}

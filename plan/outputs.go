@@ -16,7 +16,7 @@ func (pl *planner) outputChanges() []*OutputChange {
 		c := &OutputChange{Name: name, Action: NoOp, Before: stored.Value, After: stored.Value,
 			BeforeSensitive: stored.Sensitive, AfterSensitive: stored.Sensitive, Unplanned: true}
 		// A plan narrowed by -target or -exclude drops no output.
-		if pl.focus.within == nil && (pl.Mode == Destroy || pl.Config.Root.Outputs[name] == nil) {
+		if pl.focus.within == nil && (pl.Mode == Destroy || pl.Config.Tree.Root.Outputs[name] == nil) {
 			c.Action, c.After, c.Unplanned = Delete, null, false
 		}
 		changes[name] = c
@@ -29,7 +29,7 @@ func (pl *planner) outputChanges() []*OutputChange {
 		if c == nil {
 			c = &OutputChange{Name: name, Action: NoOp, Before: null}
 		}
-		after, sensitive := marks.Strip(value), pl.Config.Root.Outputs[name].Sensitive
+		after, sensitive := marks.Strip(value), pl.Config.Tree.Root.Outputs[name].Sensitive
 		switch {
 		case pl.Mode == RefreshOnly && !after.IsWhollyKnown():
 			continue // nothing that this plan does will make it known

@@ -53,8 +53,6 @@ type Plan struct {
 	Checks []*Check
 	// Relevant lists the resource attributes that the changes draw on.
 	Relevant []Attribute
-	// Modules lists the module instances that the configuration declares.
-	Modules []addr.ModuleInstance
 	// Schemas has the schema of every resource and provider block in Config and Changes.
 	Schemas providers.Schemas
 	// Errored means that planning failed part-way. Such a plan cannot be applied.
@@ -62,6 +60,8 @@ type Plan struct {
 	// Diagnostics are those of the run that made the plan. Make returns them, and leaves this for whoever saves it.
 	Diagnostics hcl.Diagnostics
 
+	// modules lists the module instances that the configuration declares.
+	modules []addr.ModuleInstance
 	// derived is nil in a plan that neither Make nor ReadFile returned.
 	derived *derived
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/conform"
-	"github.com/plinth-iac/plinth/internal/eval"
+	"github.com/plinth-iac/plinth/internal/depset"
 	"github.com/plinth-iac/plinth/internal/marks"
 	"github.com/plinth-iac/plinth/internal/resource"
 	"github.com/plinth-iac/plinth/providers"
@@ -43,7 +43,7 @@ func (pl *planner) refresh(client resource.Client) (*Change, providers.Object, h
 		object.Value = afterUnknownUpdate(&base, object.Value, u.Intent)
 	}
 	base.Dependencies = merged(c.Stored, pl.program.Dependencies(c.Addr.Block(), c.Provider))
-	base.Care = withControls(pl.followParent(base.Care), pl.Config, c.Addr.Block())
+	base.Care = pl.followParent(base.Care).Under(pl.Config.Tree, c.Addr.Block())
 	prior, found := client.Record(base, object)
 	c.Prior, c.Before, c.After = shared(c.Stored, prior), object.Value, object.Value
 	c.CreateBeforeDestroy = c.Stored.CreateBeforeDestroy || pl.program.CreatesBeforeDestroying(c.Addr.Block())
@@ -53,31 +53,15 @@ func (pl *planner) refresh(client resource.Client) (*Change, providers.Object, h
 // untouched records that the plan leaves an object just as state holds it.
 func (pl *planner) untouched(at addr.Object) (*Change, hcl.Diagnostics) {
 	stored := pl.stored[at]
-	provider, catalog, diags := pl.Pool.Any(stored.Provider.Provider)
-	if diags.HasErrors() {
-		return nil, diags
-	}
-	schema, diags := pl.Pool.Schema(stored.Provider.Provider, providers.TypeName{Mode: at.Mode, Name: at.Type}, nil)
+	value, schema, diags := resource.Recall(pl.walk.Calls, pl.Pool, stored, at)
 	if diags.HasErrors() {
 		return nil, diags
 	}
 	c := absent(at, stored.Provider, schema)
 	c.Unplanned, c.Stored = true, stored
-	value, err := stored.Value(schema)
-	switch {
-	case err == nil && stored.SchemaVersion == schema.Version:
-		plain, sensitive, _ := marks.Split(value)
-		value = resource.Mark(schema, plain, sensitive)
-	case at.Mode == addr.Data:
+	if !value.IsKnown() {
 		pl.add(c) // a result of another schema is useless, and is read again anyway
 		return c, nil
-	default:
-		connection := &eval.Connection{Provider: provider, Addr: stored.Provider, Offers: catalog}
-		var object providers.Object
-		if object, diags = (resource.Client{Addr: at, Provider: connection, Schema: schema}).Load(pl.walk.Calls, stored); diags.HasErrors() {
-			return nil, diags
-		}
-		value = object.Value
 	}
 	prior := *stored
 	prior.Addr, prior.Care = at, pl.followParent(prior.Care)
@@ -92,8 +76,8 @@ func absent(at addr.Object, provider addr.ProviderConfig, schema *providers.Sche
 }
 
 // merged adds what the configuration says to an object's stored dependencies.
-func merged(stored *state.Object, configured *state.Dependencies) *state.Dependencies {
-	return state.NewDependencies(stored.Addr.Module.Module(), nil, []*state.Dependencies{stored.Dependencies, configured})
+func merged(stored *state.Object, configured *depset.Set) *depset.Set {
+	return depset.New(stored.Addr.Module.Module(), nil, []*depset.Set{stored.Dependencies, configured})
 }
 
 // shared returns stored itself if record says the same, so that it is held and saved once.

@@ -40,7 +40,7 @@ func (pl *planner) checkRelated(related []*Change) (diags hcl.Diagnostics) {
 		if c.Action != NoOp && !slices.ContainsFunc(after.Needs, func(key string) bool { return changing[key] }) {
 			diags = append(diags, c.objections...)
 		}
-		block := pl.Config.Resource(c.Addr.Block())
+		block := pl.Config.Tree.Resource(c.Addr.Block())
 		if after.Name == "" || block == nil || c.Addr.Deposed != "" || c.Unplanned && c.Prior.Care.IsDeleting() {
 			continue
 		}

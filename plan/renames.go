@@ -102,10 +102,10 @@ type moveSite struct {
 func newMoveSite(p *Plan) *moveSite {
 	s := &moveSite{plan: p, objects: map[end]int{}, declared: map[addr.ModuleInstance]bool{{}: true},
 		origins: map[end]bool{}, destinations: map[end]bool{}, implied: map[addr.Instance]bool{}}
-	for _, m := range p.Modules {
+	for _, m := range p.modules {
 		s.declared[m] = true
 	}
-	for _, m := range p.Config.Root.Moved {
+	for _, m := range p.Config.Tree.Root.Moved {
 		exact := !finalKey(m.From).IsZero() || !finalKey(m.To).IsZero()
 		s.origins[end{target: m.From, exact: exact}], s.destinations[end{target: m.To, exact: exact}] = true, true
 	}
@@ -143,11 +143,11 @@ func (s *moveSite) stillDeclared(e end) bool {
 	switch t := e.target; {
 	case !t.IsModule():
 		// An instance that is deleted is not declared, though its block may be.
-		return !e.exact && s.declared[t.Module] && s.plan.Config.Resource(addr.Instance(t).Block()) != nil
+		return !e.exact && s.declared[t.Module] && s.plan.Config.Tree.Resource(addr.Instance(t).Block()) != nil
 	case e.exact:
 		return s.declared[t.Module]
 	default:
 		parent, _ := t.Module.Parent()
-		return s.declared[parent] && s.plan.Config.Module(t.Module.Module()) != nil
+		return s.declared[parent] && s.plan.Config.Tree.Module(t.Module.Module()) != nil
 	}
 }

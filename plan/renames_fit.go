@@ -9,6 +9,7 @@ import (
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/ctyfast"
 	"github.com/plinth-iac/plinth/internal/marks"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/providers"
 )
 
@@ -138,14 +139,14 @@ func (m *matcher) explained(pairs []renamed) []renamed {
 	}
 	return slices.DeleteFunc(pairs, func(pair renamed) bool {
 		block := pair.come.Addr.Block()
-		return borrows[pair.come] && !s.settled(source{module: block.Module, kind: config.RefSelf, resource: block.Resource})
+		return borrows[pair.come] && !s.settled(source{module: block.Module, kind: tree.RefSelf, resource: block.Resource})
 	})
 }
 
 // source is something that an expression can refer to. RefSelf stands for a resource's own arguments.
 type source struct {
 	module       addr.Module
-	kind         config.RefKind
+	kind         tree.RefKind
 	name, output string
 	resource     addr.Resource
 }
@@ -163,23 +164,23 @@ func (s *settlement) settled(at source) bool {
 		return answer
 	}
 	s.known[at] = false // in case of a cycle
-	s.known[at] = s.follow(at, s.config.Module(at.module))
+	s.known[at] = s.follow(at, s.config.Tree.Module(at.module))
 	return s.known[at]
 }
 
-func (s *settlement) follow(at source, in *config.Module) bool {
+func (s *settlement) follow(at source, in *tree.Module) bool {
 	switch block := (addr.Block{Module: at.module, Resource: at.resource}); at.kind {
-	case config.RefSelf:
+	case tree.RefSelf:
 		r := in.Resources[at.resource]
 		return s.all(in, r.Body.Refs) && s.expr(in, r.ForEach)
-	case config.RefResource:
-		at.kind = config.RefSelf
+	case tree.RefResource:
+		at.kind = tree.RefSelf
 		return !s.unsettled[block] && (!s.borrows[block] || s.settled(at))
-	case config.RefLocal:
+	case tree.RefLocal:
 		return s.expr(in, in.Locals[at.name].Value)
-	case config.RefVariable:
+	case tree.RefVariable:
 		return in.Call == nil || s.expr(in.Parent, in.Call.Arguments[at.name]) && s.expr(in.Parent, in.Call.ForEach)
-	case config.RefModule:
+	case tree.RefModule:
 		child := in.Calls[at.name].Module
 		if output := child.Outputs[at.output]; output != nil {
 			return s.expr(child, output.Value)
@@ -193,12 +194,12 @@ func (s *settlement) follow(at source, in *config.Module) bool {
 	return true
 }
 
-func (s *settlement) expr(in *config.Module, e *config.Expr) bool {
+func (s *settlement) expr(in *tree.Module, e *tree.Expr) bool {
 	return e == nil || s.all(in, e.Refs)
 }
 
-func (s *settlement) all(in *config.Module, refs []config.Ref) bool {
-	return !slices.ContainsFunc(refs, func(r config.Ref) bool {
-		return r.Kind != config.RefSelf && !s.settled(source{in.Path, r.Kind, r.Name, r.Output, r.Resource})
+func (s *settlement) all(in *tree.Module, refs []tree.Ref) bool {
+	return !slices.ContainsFunc(refs, func(r tree.Ref) bool {
+		return r.Kind != tree.RefSelf && !s.settled(source{in.Path, r.Kind, r.Name, r.Output, r.Resource})
 	})
 }

@@ -8,10 +8,10 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/ctyfast"
 	"github.com/plinth-iac/plinth/internal/marks"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/providers"
 )
 
@@ -46,7 +46,7 @@ type matcher struct {
 	seed maphash.Seed
 	// issuers lists up to two of the deletes that have a string, such as an id, as a computed attribute.
 	issuers map[string][]*Change
-	written map[*config.Resource]map[string]bool
+	written map[*tree.Resource]map[string]bool
 }
 
 // renamedPairs matches deletes with creates, in the order of the deletes.
@@ -61,7 +61,7 @@ func (p *Plan) renamedPairs() []renamed {
 			come[f] = append(come[f], c)
 		}
 	}
-	m := &matcher{plan: p, seed: maphash.MakeSeed(), issuers: map[string][]*Change{}, written: map[*config.Resource]map[string]bool{}}
+	m := &matcher{plan: p, seed: maphash.MakeSeed(), issuers: map[string][]*Change{}, written: map[*tree.Resource]map[string]bool{}}
 	maps.DeleteFunc(gone, func(f family, deletes []*Change) bool { return len(come[f]) == 0 || m.schema(deletes[0]) == nil })
 	for _, deletes := range gone {
 		for _, c := range deletes {
@@ -179,7 +179,7 @@ func (m *matcher) key(c *candidate, pattern string) uint64 {
 
 // writtenIn names the attributes that c's block sets.
 func (m *matcher) writtenIn(c *Change) map[string]bool {
-	block := m.plan.Config.Resource(c.Addr.Block())
+	block := m.plan.Config.Tree.Resource(c.Addr.Block())
 	if block != nil && m.written[block] == nil {
 		var wanted hcl.BodySchema
 		for name := range m.schema(c).Attributes {

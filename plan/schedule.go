@@ -97,7 +97,7 @@ func (p *Plan) selection(program *eval.Program) eval.Selection {
 // layOut makes every node, with the edges that concern a single instance.
 func (p *Plan) layOut(program *eval.Program, w *eval.Walk, remove func(*Change) graph.Task) schedule {
 	s, g := schedule{walk: w}, w.Graph
-	for _, at := range p.Modules {
+	for _, at := range p.modules {
 		w.DeclareModule(at)
 	}
 	var current *step

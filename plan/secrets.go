@@ -27,7 +27,7 @@ func (p *Plan) gatherSecrets() *secrets.Set {
 	histories := make([][]cty.Value, 0, len(p.Changes)+len(p.Outputs))
 	for _, c := range p.Changes {
 		histories = append(histories, p.versions(c))
-		set.Add(c.Identity)
+		set.Add(c.identity)
 	}
 	for _, o := range p.Outputs {
 		histories = append(histories, []cty.Value{markedIf(o.BeforeSensitive, o.Before), markedIf(o.AfterSensitive, o.After)})
@@ -54,7 +54,7 @@ func (p *Plan) addVariableSecrets(set *secrets.Set) {
 	if p.Config == nil {
 		return
 	}
-	for name, declared := range p.Config.Root.Variables {
+	for name, declared := range p.Config.Tree.Root.Variables {
 		// A plan file has no ephemeral values, and must give the same set as the plan it was made from.
 		if declared.Sensitive && !declared.Ephemeral {
 			set.AddWhole(p.Variables[name])

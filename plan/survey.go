@@ -6,11 +6,11 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/eval"
+	"github.com/plinth-iac/plinth/internal/lifecycle"
 	"github.com/plinth-iac/plinth/internal/resource"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/providers"
-	"github.com/plinth-iac/plinth/state"
 )
 
 // survey gives a refreshed object's record its present conditions. Drift counts only
@@ -30,11 +30,11 @@ func (pl *planner) survey(i *eval.Instance, c *Change, prior providers.Object) h
 		record.Care.Tags = d.OwnedTags()
 	}
 	_, record.Care = resource.Assess(i, c.Before, true, record.Care, pl.now)
-	drift := state.Condition{Type: state.Drifted, Reason: "InSync", Since: pl.now}
+	drift := lifecycle.Condition{Type: lifecycle.Drifted, Reason: "InSync", Since: pl.now}
 	switch changed := driftedArguments(c, d); {
 	case differs && len(changed) > 0:
 		drift.Holds, drift.Reason, drift.Message = true, "Changed", "Changed outside plinth: "+strings.Join(changed, ", ")+"."
-	case differs && i.Of.Config.Lifecycle.Mode == config.Observe:
+	case differs && i.Of.Config.Lifecycle.Mode == tree.Observe:
 		drift.Holds, drift.Reason, drift.Message = true, "Observed", "It differs from its configuration."
 	}
 	record.Care = record.Care.With(drift)

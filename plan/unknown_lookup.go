@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/plinth-iac/plinth/internal/eval"
 	"github.com/plinth-iac/plinth/internal/marks"
 	"github.com/plinth-iac/plinth/internal/resource"
+	"github.com/plinth-iac/plinth/internal/valuejson"
 	"github.com/plinth-iac/plinth/providers"
 	"github.com/plinth-iac/plinth/state"
 )
@@ -75,7 +75,7 @@ func (pl *planner) lookFor(client resource.Client, lookup resource.Lookup, base 
 	found.Value = marks.Apply(found.Value, marks.Sensitive, base.Sensitive)
 	ended(found.Value, nil)
 	base.Dependencies = merged(&base, pl.program.Dependencies(c.Addr.Block(), c.Provider))
-	base.Care = withControls(pl.followParent(base.Care), pl.Config, c.Addr.Block())
+	base.Care = pl.followParent(base.Care).Under(pl.Config.Tree, c.Addr.Block())
 	base.Adopted = adoption(c.Import, found.Value)
 	record, unfit := client.Record(base, found)
 	if diags = slices.Concat(diags, unfit, client.CheckOwner("import", found.Value, base.Care.Tags)); diags.HasErrors() {
@@ -126,15 +126,8 @@ func (pl *planner) indexHolders() map[handle][]*Change {
 // stringsOf gives a record's string attributes, under whatever schema wrote it.
 func stringsOf(record *state.Object) cty.Value {
 	values := map[string]cty.Value{}
-	for name, text := range record.Flat {
+	for name, text := range valuejson.Texts(record.Attributes, record.Flat) {
 		values[name] = cty.StringVal(text)
-	}
-	var attributes map[string]json.RawMessage
-	_ = json.Unmarshal(record.Attributes, &attributes) // planning the record reports one that cannot be read
-	for name, encoded := range attributes {
-		if text := ""; json.Unmarshal(encoded, &text) == nil {
-			values[name] = cty.StringVal(text)
-		}
 	}
 	return cty.ObjectVal(values)
 }

@@ -9,9 +9,9 @@ import (
 
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/graph"
+	"github.com/plinth-iac/plinth/internal/depset"
 	"github.com/plinth-iac/plinth/internal/marks"
 	"github.com/plinth-iac/plinth/internal/resource"
-	"github.com/plinth-iac/plinth/state"
 )
 
 // Stored dependencies describe yesterday's configuration, so the rules can
@@ -44,7 +44,7 @@ const (
 // pass is one round of linking the tangled steps.
 type pass struct {
 	*linker
-	dependencies func(*step) (*state.Dependencies, addr.ModuleInstance)
+	dependencies func(*step) (*depset.Set, addr.ModuleInstance)
 	// strength is the weakest claim that gets an edge. At possible, a cycle is never a deadlock.
 	strength claim
 }
@@ -85,7 +85,7 @@ func untangle(ctx context.Context, g *graph.Graph, linkers []*linker, steps, tan
 
 func passes(linkers []*linker) []pass {
 	var all []pass
-	add := func(binding bool, dependencies func(*step) (*state.Dependencies, addr.ModuleInstance), strength claim) {
+	add := func(binding bool, dependencies func(*step) (*depset.Set, addr.ModuleInstance), strength claim) {
 		for _, l := range linkers {
 			if l.binding == binding {
 				all = append(all, pass{l, dependencies, strength})
@@ -101,14 +101,14 @@ func passes(linkers []*linker) []pass {
 	return all
 }
 
-func storedDependencies(s *step) (*state.Dependencies, addr.ModuleInstance) {
+func storedDependencies(s *step) (*depset.Set, addr.ModuleInstance) {
 	if s.Prior == nil || s.remembered() == nil {
 		return nil, s.Addr.Module
 	}
 	return s.remembered().Dependencies, s.remembered().Addr.Module
 }
 
-func configuredDependencies(s *step) (*state.Dependencies, addr.ModuleInstance) {
+func configuredDependencies(s *step) (*depset.Set, addr.ModuleInstance) {
 	return s.configured, s.Addr.Module
 }
 

@@ -32,7 +32,7 @@ func Validate(ctx context.Context, cfg *config.Config, pool *providers.Pool, wor
 
 func validate(ctx context.Context, program *eval.Program, cfg *config.Config, opts eval.Options) hcl.Diagnostics {
 	opts.Generic, opts.Functions, opts.Variables = true, funcs.Options{Pure: true}, map[string]cty.Value{}
-	for name, v := range cfg.Root.Variables {
+	for name, v := range cfg.Tree.Root.Variables {
 		opts.Variables[name] = cty.UnknownVal(v.Type.WithoutOptionalAttributesDeep())
 	}
 	v := &validator{}

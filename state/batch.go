@@ -3,6 +3,8 @@ package state
 import (
 	"bytes"
 	"errors"
+
+	"github.com/plinth-iac/plinth/internal/depset"
 )
 
 // edit is the net effect of a Batch, by key. A nil record is a delete.
@@ -16,7 +18,7 @@ type edit struct {
 
 type objectEdit struct {
 	record       []byte
-	dependencies *Dependencies
+	dependencies *depset.Set
 }
 
 func (e edit) isEmpty() bool { return len(e.objects)+len(e.intents)+len(e.outputs)+len(e.notes) == 0 }
@@ -157,8 +159,8 @@ func (t *table) putChanged(records map[string][]byte, same func(a, b []byte) boo
 }
 
 // moveUse accounts for an object that had the record old and now depends on set.
-func (t *transaction) moveUse(old []byte, set *Dependencies) (err error) {
-	var previous DependenciesID
+func (t *transaction) moveUse(old []byte, set *depset.Set) (err error) {
+	var previous depset.ID
 	if old != nil {
 		if _, previous, err = decodeHead(old); err != nil {
 			return err

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+
+	"github.com/plinth-iac/plinth/internal/depset"
 )
 
 // Check verifies all that Read does, and also that each record is under its
@@ -29,7 +31,7 @@ func (at File) Check() error {
 		if _, err := t.head(); err != nil {
 			return err
 		}
-		uses := map[DependenciesID]int64{}
+		uses := map[depset.ID]int64{}
 		err := t.objects.scan(func(key, record []byte) error {
 			o, err := decodeObject(record, c.sets)
 			if err != nil {
@@ -82,20 +84,20 @@ func checkKey(found, want []byte, of string) error {
 	return nil
 }
 
-func countIncludes(set *Dependencies, uses map[DependenciesID]int64) {
+func countIncludes(set *depset.Set, uses map[depset.ID]int64) {
 	for _, included := range set.Includes {
-		uses[included.id]++
+		uses[included.ID()]++
 	}
 }
 
 // checkUses compares a table of counts with the uses that were found.
-func (t *table) checkUses(uses map[DependenciesID]int64) error {
-	delete(uses, DependenciesID{})
+func (t *table) checkUses(uses map[depset.ID]int64) error {
+	delete(uses, depset.ID{})
 	if t.tally.count != uint64(len(uses)) {
 		return errBadUses
 	}
 	return t.scan(func(key, record []byte) error {
-		if stored, _ := binary.Varint(record); stored == 0 || stored != uses[DependenciesID(key)] {
+		if stored, _ := binary.Varint(record); stored == 0 || stored != uses[depset.ID(key)] {
 			return errBadUses
 		}
 		return nil
@@ -107,7 +109,7 @@ func (t *transaction) checkHistory() error {
 	if err != nil {
 		return err
 	}
-	sets, uses := setsByID{}, map[DependenciesID]int64{}
+	sets, uses := setsByID{}, map[depset.ID]int64{}
 	for _, images := range byRun {
 		for _, earlier := range images {
 			id, err := t.checkImage(earlier, sets)
@@ -118,7 +120,7 @@ func (t *transaction) checkHistory() error {
 		}
 	}
 	err = t.retired.scan(func(key, _ []byte) error {
-		id := DependenciesID(key)
+		id := depset.ID(key)
 		if err := sets.load(id, t.pastSet); err != nil {
 			return err
 		}
@@ -135,7 +137,7 @@ func (t *transaction) checkHistory() error {
 }
 
 // checkImage returns the set that an image uses.
-func (t *transaction) checkImage(earlier image, sets setsByID) (id DependenciesID, err error) {
+func (t *transaction) checkImage(earlier image, sets setsByID) (id depset.ID, err error) {
 	if earlier.isOutput && earlier.record != nil {
 		return id, checkOutput([]byte(earlier.key), earlier.record)
 	}

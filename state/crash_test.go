@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/depset"
 )
 
 const writerVariable = "PLINTH_TEST_WRITE_UNTIL_KILLED"
@@ -25,7 +26,7 @@ func TestMain(m *testing.M) {
 
 // writeUntilKilled adds one object with each commit, and prints how many are durable.
 func writeUntilKilled(path string) error {
-	s, err := At(path).Open(Holder{Operation: "apply"}, 0)
+	s, err := At(path).Open("apply", 0)
 	if err != nil {
 		return err
 	}
@@ -45,7 +46,7 @@ func writeUntilKilled(path string) error {
 
 func crashObject(n int) *Object {
 	o := numbered(n)
-	o.Dependencies = NewDependencies("", []addr.Block{block(fmt.Sprint("b", n/3))}, nil)
+	o.Dependencies = depset.New("", []addr.Block{block(fmt.Sprint("b", n/3))}, nil)
 	return o
 }
 
@@ -77,7 +78,7 @@ func TestKillingTheWriterLosesNothingAcknowledged(t *testing.T) {
 				t.Fatal("the writer stopped by itself")
 			}
 		}
-		_, err = At(path).Open(Holder{}, 0)
+		_, err = At(path).Open("apply", 0)
 		wantLocked(t, err, child.Process.Pid)
 		time.Sleep(time.Duration(random.IntN(3000)) * time.Microsecond)
 		noError(t, child.Process.Kill())
@@ -87,7 +88,8 @@ func TestKillingTheWriterLosesNothingAcknowledged(t *testing.T) {
 		_ = child.Wait()
 
 		noError(t, At(path).Check())
-		snapshot, err := At(path).ReadIdle(0)
+		noError(t, At(path).AwaitIdle(0))
+		snapshot, err := At(path).Read()
 		noError(t, err)
 		if n := len(snapshot.Objects); n < acknowledged || uint64(n) != snapshot.Serial {
 			t.Fatalf("%d commits were acknowledged; the store has %d objects at serial %d", acknowledged, n, snapshot.Serial)

@@ -79,8 +79,8 @@ func TestUnusableFilesAreRefusedByNameAndLeftAlone(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			noError(t, os.WriteFile(path, c.data, 0o600))
 			for _, err := range []error{
-				errorOf(At(path).Read()), errorOf(At(path).ReadIdle(0)), errorOf(At(path).ReadOutputs()), errorOf(At(path).List()),
-				errorOf(At(path).ReadInstance(numbered(0).Addr.Instance)), errorOf(At(path).Open(Holder{}, 0)), At(path).Check(),
+				errorOf(At(path).Read()), errorOf(At(path).ReadOutputs()), errorOf(At(path).List()),
+				errorOf(At(path).ReadInstance(numbered(0).Addr.Instance)), errorOf(At(path).Open("apply", 0)), At(path).Check(),
 				errorOf(At(path).ReadHead()), errorOf(At(path).Runs()), errorOf(At(path).ReadHistory()), errorOf(At(path).Backup(path + ".copy")),
 			} {
 				wantError(t, err, path, c.says)
@@ -189,7 +189,7 @@ func TestADamagedBranchIsRefused(t *testing.T) {
 		data := contentsOf(t, path)
 		damage(data[int(root)*os.Getpagesize():], root)
 		noError(t, os.WriteFile(path, data, 0o600))
-		wantError(t, errorOf(At(path).Open(Holder{}, 0)), says)
+		wantError(t, errorOf(At(path).Open("apply", 0)), says)
 		wantError(t, errorOf(At(path).ReadInstance(numbered(20).Addr.Instance)), says)
 	}
 }
@@ -201,7 +201,7 @@ func TestAnInlineBucketThatNamesAPageIsRefused(t *testing.T) {
 	const bucketHeader = 16
 	data[bytes.LastIndex(data, []byte("outputs"))+len("outputs")+bucketHeader] = 5
 	noError(t, os.WriteFile(path, data, 0o600))
-	wantError(t, errorOf(At(path).Open(Holder{}, 0)), "damaged")
+	wantError(t, errorOf(At(path).Open("apply", 0)), "damaged")
 }
 
 func TestDamageIsReportedOrHarmless(outer *testing.T) {
@@ -250,7 +250,7 @@ func damageAtRandom(outer *testing.T, store File) {
 		same(t, got, want)
 		// Damage to the history alone may stop a writer, but only before it has results.
 		sound := store.Check()
-		s, err := store.Open(Holder{}, 0)
+		s, err := store.Open("apply", 0)
 		if err == nil {
 			defer func() { _ = s.Close() }()
 			_, err = s.Snapshot()

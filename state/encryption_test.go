@@ -114,7 +114,7 @@ func TestTheWrongProtectionIsNotDamage(t *testing.T) {
 		at, before := File{path, c.read}, contentsOf(t, path)
 		for _, err := range []error{
 			errorOf(at.Read()), errorOf(at.ReadHead()), errorOf(at.ReadOutputs()), errorOf(at.List()), errorOf(at.ReadInstance(numbered(0).Addr.Instance)),
-			errorOf(at.Runs()), errorOf(at.ReadHistory()), errorOf(at.Backup(path + ".copy")), errorOf(at.Open(Holder{}, 0)), at.Check(),
+			errorOf(at.Runs()), errorOf(at.ReadHistory()), errorOf(at.Backup(path + ".copy")), errorOf(at.Open("apply", 0)), at.Check(),
 		} {
 			wantError(t, err, path, says)
 			same(t, strings.Contains(err.Error(), "damaged"), false)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"testing"
 
+	"github.com/plinth-iac/plinth/internal/depset"
 	"github.com/plinth-iac/plinth/internal/fuzztest"
 )
 
@@ -27,7 +28,7 @@ var errRefused = errors.New("the record was refused")
 func FuzzRecords(f *testing.F) {
 	object, sets := full(), setsByID{}
 	for _, set := range setsInOrder([]*Object{object}) {
-		sets[set.id] = set
+		sets[set.ID()] = set
 	}
 	var recoders []recoder
 	add := func(r recoder) func([]byte, error) {
@@ -44,9 +45,9 @@ func FuzzRecords(f *testing.F) {
 	}
 	add(recoding(func(record []byte) (*Intent, error) { return decodeIntent(record, sets) }, encodeIntent))(
 		encodeIntent(&Intent{Object: object, Operation: Create, ImportID: "i", Since: object.Adopted.At}))
-	add(recoding(func(record []byte) (*Dependencies, error) {
+	add(recoding(func(record []byte) (*depset.Set, error) {
 		set, err := decodeSet(record, sets.read)
-		if err == nil && set.ID() == (DependenciesID{}) {
+		if err == nil && set.ID() == (depset.ID{}) {
 			err = errBadSet // as setsByID.load finds
 		}
 		return set, err

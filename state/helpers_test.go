@@ -12,6 +12,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/depset"
+	"github.com/plinth-iac/plinth/internal/lifecycle"
 )
 
 // failer is what testing.TB and rapid.T have in common.
@@ -43,7 +45,7 @@ func open(t testing.TB, path string) *Store {
 
 func openFile(t testing.TB, at File) *Store {
 	t.Helper()
-	s, err := at.Open(Holder{Operation: "apply"}, 0)
+	s, err := at.Open("apply", 0)
 	noError(t, err)
 	t.Cleanup(func() { _ = s.Close() })
 	return s
@@ -117,7 +119,7 @@ func many(n int) []*Object {
 func chain(n int) []*Object {
 	objects := many(n)
 	for i := 1; i < n; i++ {
-		objects[i].Dependencies = NewDependencies("", []addr.Block{block(fmt.Sprint("b", i))}, []*Dependencies{objects[i-1].Dependencies})
+		objects[i].Dependencies = depset.New("", []addr.Block{block(fmt.Sprint("b", i))}, []*depset.Set{objects[i-1].Dependencies})
 	}
 	return objects
 }
@@ -125,7 +127,7 @@ func chain(n int) []*Object {
 // full has every field set.
 func full() *Object {
 	module := addr.ModuleInstance{}.Child("net", addr.StringKey(`a."b"${c}`)).Child("zone", addr.IntKey(2))
-	inner := NewDependencies("module.net", []addr.Block{{Module: "module.net", Resource: addr.Resource{Mode: addr.Data, Type: "t", Name: "d"}}}, nil)
+	inner := depset.New("module.net", []addr.Block{{Module: "module.net", Resource: addr.Resource{Mode: addr.Data, Type: "t", Name: "d"}}}, nil)
 	return &Object{
 		Addr: addr.Object{
 			Instance: addr.Instance{Module: module, Resource: block("full").Resource, Key: addr.StringKey("é")},
@@ -138,14 +140,14 @@ func full() *Object {
 		Private:   []byte{0, 255}, Identity: []byte(`{"id":"i"}`), IdentityVersion: 2,
 		Tainted: true, CreateBeforeDestroy: true, SkipDestroy: true,
 		Adopted:      Adoption{From: "i", At: time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC)},
-		Dependencies: NewDependencies("", []addr.Block{block("a")}, []*Dependencies{inner}),
-		Care: Care{
+		Dependencies: depset.New("", []addr.Block{block("a")}, []*depset.Set{inner}),
+		Care: lifecycle.Care{
 			Mode: "paused", WaitForDeletion: 90 * time.Second, Pending: true,
 			DeletedWith: addr.Instance{Module: module, Resource: block("parent").Resource, Key: addr.IntKey(1)},
-			Tags: map[string]Tags{"tags": {
+			Tags: map[string]lifecycle.Tags{"tags": {
 				Applied: map[string]string{"a": "1", "stack": "prod"}, Removed: []string{"b", "c"}, Unseen: []string{"c"}, Owner: map[string]string{"stack": "prod"},
 			}},
-			Conditions: []Condition{{Type: Deleting, Holds: true, Reason: "TimedOut", Message: "m", Since: time.Date(2031, 1, 2, 3, 4, 5, 0, time.UTC)}},
+			Conditions: []lifecycle.Condition{{Type: lifecycle.Deleting, Holds: true, Reason: "TimedOut", Message: "m", Since: time.Date(2031, 1, 2, 3, 4, 5, 0, time.UTC)}},
 		},
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/depset"
 )
 
 // Run is one session of a Store that changed objects or outputs. Taking over a
@@ -71,7 +72,7 @@ func (at File) ReadHistory() (*History, error) {
 			return err
 		}
 		h.Runs, h.byRun, err = t.copyRuns()
-		load := func(key, _ []byte) error { return h.sets.load(DependenciesID(key), t.pastSet) }
+		load := func(key, _ []byte) error { return h.sets.load(depset.ID(key), t.pastSet) }
 		return cmp.Or(err, t.sets.scan(load), t.retired.scan(load))
 	})
 	if err != nil {

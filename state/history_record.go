@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/plinth-iac/plinth/internal/depset"
 	"github.com/plinth-iac/plinth/internal/wire"
 )
 
@@ -50,7 +51,7 @@ type image struct {
 }
 
 // set is the set of dependencies that the image keeps alive.
-func (i image) set() (id DependenciesID, err error) {
+func (i image) set() (id depset.ID, err error) {
 	if !i.isOutput && i.record != nil {
 		_, id, err = decodeHead(i.record)
 	}

@@ -10,6 +10,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/depset"
 )
 
 func anonymous(runs []Run) []Run {
@@ -24,7 +25,7 @@ func anonymous(runs []Run) []Run {
 func revised(objects []*Object, revision int) []*Object {
 	for i, o := range objects {
 		o.SchemaVersion = int64(revision)
-		o.Dependencies = NewDependencies("", []addr.Block{block(fmt.Sprint("r", revision, "_", i%100))}, nil)
+		o.Dependencies = depset.New("", []addr.Block{block(fmt.Sprint("r", revision, "_", i%100))}, nil)
 	}
 	return objects
 }
@@ -40,7 +41,7 @@ func TestATakeOverSplitsASession(t *testing.T) {
 	for operation, takeOver := range map[string]string{"apply": "sync", "state push": "state push"} {
 		at := At(storeOf(t, Batch{Version: Version{"a", 1}}, Batch{PutIntents: sampleIntents()}, Batch{Shared: &sampleShared}))
 		same(t, runsOf(t, at), nil)
-		s, err := at.Open(Holder{Operation: operation}, 0)
+		s, err := at.Open(operation, 0)
 		noError(t, err)
 		s.Describe("digest")
 		session(t, s,
@@ -127,7 +128,7 @@ func TestThePresentIsReadWithoutTheHistorysPages(t *testing.T) {
 	for _, err := range []error{errorOf(At(path).ReadHead()), errorOf(At(path).ReadOutputs()), errorOf(At(path).ReadInstance(numbered(0).Addr.Instance))} {
 		noError(t, err)
 	}
-	for _, err := range []error{At(path).Check(), errorOf(At(path).ReadHistory()), errorOf(At(path).Open(Holder{}, 0))} {
+	for _, err := range []error{At(path).Check(), errorOf(At(path).ReadHistory()), errorOf(At(path).Open("apply", 0))} {
 		wantError(t, err, path, "damaged")
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/depset"
 	"github.com/plinth-iac/plinth/internal/wire"
 )
 
@@ -43,7 +44,7 @@ func (i *Intent) At(to addr.Object) *Intent {
 	moved, record := *i, *i.Object
 	moved.Object, record.Addr = &record, to
 	if to.Module != i.Object.Addr.Module { // what it uses may have stayed in the old module instance
-		record.Dependencies = NewDependencies("", nil, []*Dependencies{record.Dependencies})
+		record.Dependencies = depset.New("", nil, []*depset.Set{record.Dependencies})
 	}
 	if to.Type != i.Object.Addr.Type { // under another type they would find something else, or nothing
 		moved.ImportID, record.Identity, record.IdentityVersion = "", nil, 0

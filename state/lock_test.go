@@ -27,15 +27,16 @@ func TestAWriterExcludesWritersAndPlansButNotReaders(t *testing.T) {
 	s := open(t, path)
 	noError(t, s.Write(put(numbered(0))))
 	for _, wait := range []time.Duration{0, 10 * time.Millisecond} {
-		_, err := At(path).Open(Holder{Operation: "destroy"}, wait)
+		_, err := At(path).Open("destroy", wait)
 		wantLocked(t, err, os.Getpid())
-		_, err = At(path).ReadIdle(wait)
+		err = At(path).AwaitIdle(wait)
 		wantLocked(t, err, os.Getpid())
 	}
 	same(t, read(t, path).Objects, many(1))
 
 	go func() { _ = s.Close() }()
-	snapshot, err := At(path).ReadIdle(time.Minute)
+	noError(t, At(path).AwaitIdle(time.Minute))
+	snapshot, err := At(path).Read()
 	noError(t, err)
 	same(t, snapshot.Objects, many(1))
 }
@@ -47,7 +48,7 @@ func TestALinkSharesItsTargetsLock(t *testing.T) {
 	path, link := storeOf(t, put(numbered(0))), newPath(t)
 	noError(t, os.Symlink(path, link))
 	s := open(t, path)
-	_, err := At(link).Open(Holder{}, 0)
+	_, err := At(link).Open("apply", 0)
 	wantLocked(t, err, os.Getpid())
 
 	noError(t, errors.Join(s.Close(), os.Remove(path)))
@@ -62,7 +63,7 @@ func TestWritersNeverOverlapAsTheLockFileComesAndGoes(t *testing.T) {
 	for range 8 {
 		writers.Go(func() {
 			for range 300 {
-				s, err := At(path).Open(Holder{}, 0)
+				s, err := At(path).Open("apply", 0)
 				if _, locked := errors.AsType[*LockedError](err); locked {
 					continue
 				} else if err != nil {
@@ -88,7 +89,7 @@ func TestAPlanDoesNotTurnAWriterAway(t *testing.T) {
 	noError(t, os.WriteFile(path+".lock", nil, 0o600))
 	probe := existingLock(path + ".lock")
 	noError(t, probe.RLock())
-	_, err := At(path).ReadIdle(0)
+	err := At(path).AwaitIdle(0)
 	noError(t, err)
 	time.AfterFunc(10*time.Millisecond, func() { _ = probe.Unlock() })
 	noError(t, open(t, path).Write(put(numbered(1))))

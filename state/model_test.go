@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/depset"
 	"github.com/plinth-iac/plinth/internal/valuetest"
 )
 
@@ -41,7 +42,7 @@ type model struct {
 	lineage string
 	shared  Shared
 	checks  []byte
-	sets    []*Dependencies
+	sets    []*depset.Set
 
 	// after has the records that each run left, from before the first. inRun means that the last may yet change.
 	after      []*Snapshot
@@ -52,7 +53,7 @@ type model struct {
 func newModel() *model {
 	return &model{
 		objects: map[addr.Object]*Object{}, intents: map[addr.Object]*Intent{}, outputs: map[string]Output{},
-		sets: []*Dependencies{nil}, after: []*Snapshot{{}}, operations: []string{""},
+		sets: []*depset.Set{nil}, after: []*Snapshot{{}}, operations: []string{""},
 	}
 }
 
@@ -62,7 +63,7 @@ func (m *model) drawBatch(t *rapid.T) (b Batch) {
 		at = rapid.OneOf(addresses, rapid.SampledFrom(known))
 	}
 	blocks := []addr.Block{block(names.Draw(t, "block"))}
-	m.sets = append(m.sets, NewDependencies("", blocks, rapid.SliceOfN(rapid.SampledFrom(m.sets), 0, 3).Draw(t, "includes")))
+	m.sets = append(m.sets, depset.New("", blocks, rapid.SliceOfN(rapid.SampledFrom(m.sets), 0, 3).Draw(t, "includes")))
 	object := func(at addr.Object) *Object {
 		return &Object{Addr: at, Tainted: rapid.Bool().Draw(t, "tainted"), Dependencies: rapid.SampledFrom(m.sets).Draw(t, "set")}
 	}

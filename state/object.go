@@ -7,6 +7,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/depset"
+	"github.com/plinth-iac/plinth/internal/lifecycle"
 )
 
 // Object is the record of one real object, or of a data source's last result.
@@ -34,10 +36,10 @@ type Object struct {
 	CreateBeforeDestroy bool
 	// SkipDestroy remembers lifecycle { destroy = false }: the object is forgotten, never deleted.
 	SkipDestroy  bool
-	Dependencies *Dependencies
+	Dependencies *depset.Set
 	// Adopted is zero unless the object was imported.
 	Adopted Adoption
-	Care    Care
+	Care    lifecycle.Care
 }
 
 // Adoption records an import.

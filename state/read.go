@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/depset"
 )
 
 // Read returns the whole state as of its last commit, even while a writer has
@@ -16,21 +17,20 @@ func (at File) Read() (*Snapshot, error) {
 	return at.readPart(thePresent, (*contents).copyAll)
 }
 
-// ReadIdle is Read, but fails with *LockedError if a writer still holds the
-// store after wait. It excludes nobody.
-func (at File) ReadIdle(wait time.Duration) (*Snapshot, error) {
+// AwaitIdle fails with *LockedError if a writer still holds the store after wait. It excludes nobody.
+func (at File) AwaitIdle(wait time.Duration) error {
 	f, err := at.locate()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	idle, err := poll(wait, f.isIdle)
 	if err != nil {
-		return nil, fmt.Errorf("cannot check the lock on the state in %s: %w", f.name, err)
+		return fmt.Errorf("cannot check the lock on the state in %s: %w", f.name, err)
 	}
 	if !idle {
-		return nil, f.lockedError()
+		return f.lockedError()
 	}
-	return at.Read()
+	return nil
 }
 
 // ReadHead is zero for a missing file.
@@ -148,7 +148,7 @@ func (c *contents) copyAll(t *transaction) error {
 			}
 			return nil
 		}),
-		t.sets.scan(func(key, _ []byte) error { return c.sets.load(DependenciesID(key), t.sets.get) }),
+		t.sets.scan(func(key, _ []byte) error { return c.sets.load(depset.ID(key), t.sets.get) }),
 		// Only a writer needs these, but it must learn of damage before it has results to save.
 		t.uses.verify(),
 	)

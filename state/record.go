@@ -10,6 +10,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/depset"
+	"github.com/plinth-iac/plinth/internal/lifecycle"
 	"github.com/plinth-iac/plinth/internal/wire"
 )
 
@@ -28,7 +30,7 @@ func encodeObject(o *Object) ([]byte, error) {
 func writeObject(w *wire.Writer, o *Object) {
 	w.Object(o.Addr)
 	writeSetID(w, o.Dependencies)
-	cared := !o.Care.equal(Care{})
+	cared := !o.Care.Equal(lifecycle.Care{})
 	w.Flags(o.Tainted, o.CreateBeforeDestroy, o.SkipDestroy, o.Flat != nil, o.Adopted.From != "", cared)
 	w.ProviderConfig(o.Provider)
 	w.Text(o.ProviderHost)
@@ -46,11 +48,11 @@ func writeObject(w *wire.Writer, o *Object) {
 		w.Int(o.Adopted.At.Unix())
 	}
 	if cared {
-		o.Care.encode(w)
+		encodeCare(w, o.Care)
 	}
 }
 
-func decodeHead(record []byte) (addr.Object, DependenciesID, error) {
+func decodeHead(record []byte) (addr.Object, depset.ID, error) {
 	r := wire.NewReader(record)
 	at, id := r.Object(), readSetID(r)
 	return at, id, r.Err()
@@ -151,7 +153,7 @@ func MarshalObjects(objects []*Object) ([]byte, error) {
 		w.Fail(err)
 		w.Bytes(record)
 	}
-	wire.WriteList(&w, setsInOrder(objects), func(set *Dependencies) { add(encodeSet(set)) })
+	wire.WriteList(&w, setsInOrder(objects), func(set *depset.Set) { add(encodeSet(set)) })
 	wire.WriteList(&w, objects, func(o *Object) { add(encodeObject(o)) })
 	return w.Finish()
 }

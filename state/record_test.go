@@ -12,6 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/lifecycle"
 	"github.com/plinth-iac/plinth/internal/marks"
 	"github.com/plinth-iac/plinth/providers"
 )
@@ -24,9 +25,9 @@ func TestEveryFieldIsComparedAndStored(t *testing.T) {
 			o.Adopted.At = time.Time{} // an adoption has no time without a source
 		}
 	})
-	withoutEachField(t, func(o *Object, zero func(*Care)) { zero(&o.Care) })
-	withoutEachField(t, func(o *Object, zero func(*Condition)) { zero(&o.Care.Conditions[0]) })
-	withoutEachField(t, func(o *Object, zero func(*Tags)) {
+	withoutEachField(t, func(o *Object, zero func(*lifecycle.Care)) { zero(&o.Care) })
+	withoutEachField(t, func(o *Object, zero func(*lifecycle.Condition)) { zero(&o.Care.Conditions[0]) })
+	withoutEachField(t, func(o *Object, zero func(*lifecycle.Tags)) {
 		tags := o.Care.Tags["tags"]
 		zero(&tags)
 		o.Care.Tags["tags"] = tags
@@ -53,12 +54,12 @@ func withoutEachField[Part any](t *testing.T, reach func(o *Object, zero func(*P
 
 func TestConditionKeepsItsTimeUntilItFlips(t *testing.T) {
 	at := func(hour int) time.Time { return time.Date(2030, 1, 1, hour, 0, 0, 0, time.UTC) }
-	first := Care{}.With(Condition{Type: Ready, Reason: "Waiting", Since: at(1).Add(time.Millisecond)})
-	second := first.With(Condition{Type: Ready, Reason: "TimedOut", Since: at(2)}).With(Condition{Type: Drifted, Since: at(2)})
-	third := second.With(Condition{Type: Ready, Holds: true, Since: at(3)}).Without(Drifted)
-	same(t, first.Conditions, []Condition{{Type: Ready, Reason: "Waiting", Since: at(1)}})
-	same(t, second.Conditions, []Condition{{Type: Drifted, Since: at(2)}, {Type: Ready, Reason: "TimedOut", Since: at(1)}})
-	same(t, third.Conditions, []Condition{{Type: Ready, Holds: true, Since: at(3)}})
+	first := lifecycle.Care{}.With(lifecycle.Condition{Type: lifecycle.Ready, Reason: "Waiting", Since: at(1).Add(time.Millisecond)})
+	second := first.With(lifecycle.Condition{Type: lifecycle.Ready, Reason: "TimedOut", Since: at(2)}).With(lifecycle.Condition{Type: lifecycle.Drifted, Since: at(2)})
+	third := second.With(lifecycle.Condition{Type: lifecycle.Ready, Holds: true, Since: at(3)}).Without(lifecycle.Drifted)
+	same(t, first.Conditions, []lifecycle.Condition{{Type: lifecycle.Ready, Reason: "Waiting", Since: at(1)}})
+	same(t, second.Conditions, []lifecycle.Condition{{Type: lifecycle.Drifted, Since: at(2)}, {Type: lifecycle.Ready, Reason: "TimedOut", Since: at(1)}})
+	same(t, third.Conditions, []lifecycle.Condition{{Type: lifecycle.Ready, Holds: true, Since: at(3)}})
 }
 
 func TestEqual(t *testing.T) {

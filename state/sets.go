@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/depset"
 	"github.com/plinth-iac/plinth/internal/wire"
 )
 
@@ -21,18 +22,18 @@ var (
 	errBadUses    = errors.New("the count of uses of a set of dependencies is wrong")
 )
 
-func writeSetID(w *wire.Writer, set *Dependencies) {
+func writeSetID(w *wire.Writer, set *depset.Set) {
 	switch {
 	case set == nil:
 		w.Bytes(nil)
-	case set.id == DependenciesID{}:
+	case set.ID() == depset.ID{}:
 		w.Fail(errors.New("its dependencies were not made by NewDependencies"))
 	default:
-		w.Bytes(set.id[:])
+		w.Bytes(setKey(set))
 	}
 }
 
-func readSetID(r *wire.Reader) (id DependenciesID) {
+func readSetID(r *wire.Reader) (id depset.ID) {
 	b := r.Bytes()
 	if len(b) != 0 && len(b) != len(id) {
 		r.Invalid("ID of dependencies")
@@ -41,9 +42,9 @@ func readSetID(r *wire.Reader) (id DependenciesID) {
 	return id
 }
 
-func encodeSet(set *Dependencies) ([]byte, error) {
+func encodeSet(set *depset.Set) ([]byte, error) {
 	var w wire.Writer
-	wire.WriteList(&w, set.Includes, func(included *Dependencies) { writeSetID(&w, included) })
+	wire.WriteList(&w, set.Includes, func(included *depset.Set) { writeSetID(&w, included) })
 	w.Module(set.Scope)
 	wire.WriteList(&w, set.Blocks, func(block addr.Block) {
 		w.Module(block.Module)
@@ -52,27 +53,27 @@ func encodeSet(set *Dependencies) ([]byte, error) {
 	return w.Finish()
 }
 
-func decodeSet(record []byte, readIncluded func(*wire.Reader) *Dependencies) (*Dependencies, error) {
+func decodeSet(record []byte, readIncluded func(*wire.Reader) *depset.Set) (*depset.Set, error) {
 	r := wire.NewReader(record)
-	includes := wire.ReadList(r, func() *Dependencies { return readIncluded(r) })
+	includes := wire.ReadList(r, func() *depset.Set { return readIncluded(r) })
 	scope := r.Module()
 	blocks := wire.ReadList(r, func() addr.Block { return addr.Block{Module: r.Module(), Resource: r.Resource()} })
 	if err := r.Finish(); err != nil {
 		return nil, err
 	}
-	return NewDependencies(scope, blocks, includes), nil
+	return depset.New(scope, blocks, includes), nil
 }
 
 // setsInOrder lists the sets that objects use, each after those that it includes.
-func setsInOrder(objects []*Object) []*Dependencies {
-	var order []*Dependencies
-	seen := map[DependenciesID]bool{}
-	var visit func(*Dependencies)
-	visit = func(set *Dependencies) {
-		if set == nil || seen[set.id] {
+func setsInOrder(objects []*Object) []*depset.Set {
+	var order []*depset.Set
+	seen := map[depset.ID]bool{}
+	var visit func(*depset.Set)
+	visit = func(set *depset.Set) {
+		if set == nil || seen[set.ID()] {
 			return
 		}
-		seen[set.id] = true
+		seen[set.ID()] = true
 		for _, included := range set.Includes {
 			visit(included)
 		}
@@ -85,21 +86,21 @@ func setsInOrder(objects []*Object) []*Dependencies {
 }
 
 // setsByID holds the sets decoded so far.
-type setsByID map[DependenciesID]*Dependencies
+type setsByID map[depset.ID]*depset.Set
 
 // read resolves an ID whose set is already decoded.
-func (s setsByID) read(r *wire.Reader) *Dependencies {
+func (s setsByID) read(r *wire.Reader) *depset.Set {
 	id := readSetID(r)
 	set := s[id]
-	if set == nil && id != (DependenciesID{}) {
+	if set == nil && id != (depset.ID{}) {
 		r.Fail(errMissingSet)
 	}
 	return set
 }
 
 // load decodes a stored set and all that it includes.
-func (s setsByID) load(id DependenciesID, find func(key []byte) ([]byte, error)) error {
-	if _, started := s[id]; started || id == (DependenciesID{}) {
+func (s setsByID) load(id depset.ID, find func(key []byte) ([]byte, error)) error {
+	if _, started := s[id]; started || id == (depset.ID{}) {
 		return nil
 	}
 	s[id] = nil // ends a cycle in damaged records
@@ -110,7 +111,7 @@ func (s setsByID) load(id DependenciesID, find func(key []byte) ([]byte, error))
 	if record == nil {
 		return errMissingSet
 	}
-	set, err := decodeSet(record, func(r *wire.Reader) *Dependencies {
+	set, err := decodeSet(record, func(r *wire.Reader) *depset.Set {
 		included := readSetID(r)
 		if err := s.load(included, find); err != nil {
 			r.Fail(err)
@@ -125,11 +126,11 @@ func (s setsByID) load(id DependenciesID, find func(key []byte) ([]byte, error))
 }
 
 // retain counts a use of set, and stores it on the first.
-func (t *transaction) retain(set *Dependencies) error {
+func (t *transaction) retain(set *depset.Set) error {
 	if set == nil {
 		return nil
 	}
-	uses, err := t.uses.addUses(set.id, 1)
+	uses, err := t.uses.addUses(set.ID(), 1)
 	if err != nil || uses > 1 {
 		return err
 	}
@@ -137,7 +138,7 @@ func (t *transaction) retain(set *Dependencies) error {
 	if err != nil {
 		return fmt.Errorf("a set of dependencies: %w", err)
 	}
-	t.sets.put(set.id[:], record)
+	t.sets.put(setKey(set), record)
 	for _, included := range set.Includes {
 		if err := t.retain(included); err != nil {
 			return err
@@ -147,8 +148,8 @@ func (t *transaction) retain(set *Dependencies) error {
 }
 
 // release takes back a use of a set, and drops or retires it with the last.
-func (t *transaction) release(id DependenciesID) error {
-	if id == (DependenciesID{}) {
+func (t *transaction) release(id depset.ID) error {
+	if id == (depset.ID{}) {
 		return nil
 	}
 	uses, err := t.uses.addUses(id, -1)
@@ -170,16 +171,16 @@ func (t *transaction) release(id DependenciesID) error {
 }
 
 // retainPast counts a use by history of a set that is stored.
-func (t *transaction) retainPast(id DependenciesID) (err error) {
-	if id != (DependenciesID{}) {
+func (t *transaction) retainPast(id depset.ID) (err error) {
+	if id != (depset.ID{}) {
 		_, err = t.pastUses.addUses(id, 1)
 	}
 	return err
 }
 
 // releasePast takes back a use by history, and drops a retired set with the last.
-func (t *transaction) releasePast(id DependenciesID) error {
-	if id == (DependenciesID{}) {
+func (t *transaction) releasePast(id depset.ID) error {
+	if id == (depset.ID{}) {
 		return nil
 	}
 	uses, err := t.pastUses.addUses(id, -1)
@@ -202,7 +203,7 @@ func (t *transaction) pastSet(id []byte) ([]byte, error) {
 	return t.sets.get(id)
 }
 
-func eachIncluded(set []byte, visit func(DependenciesID) error) error {
+func eachIncluded(set []byte, visit func(depset.ID) error) error {
 	r := wire.NewReader(set)
 	for n := r.Count(); n > 0 && r.Err() == nil; n-- {
 		if err := visit(readSetID(r)); err != nil {
@@ -212,7 +213,7 @@ func eachIncluded(set []byte, visit func(DependenciesID) error) error {
 	return r.Err()
 }
 
-func (t *table) addUses(id DependenciesID, change int64) (int64, error) {
+func (t *table) addUses(id depset.ID, change int64) (int64, error) {
 	record, err := t.get(id[:])
 	if err != nil {
 		return 0, err
@@ -227,4 +228,9 @@ func (t *table) addUses(id DependenciesID, change int64) (int64, error) {
 		t.put(id[:], binary.AppendVarint(nil, uses))
 	}
 	return uses, nil
+}
+
+func setKey(set *depset.Set) []byte {
+	id := set.ID()
+	return id[:]
 }

@@ -48,20 +48,20 @@ type commit struct {
 	done       func(error)
 }
 
-// Open makes this process the store's writer until Close or its own end. If
+// Open makes this process the store's writer, for an operation such as "apply", until Close or its own end. If
 // another is the writer for longer than wait, the error is a *LockedError.
 // The file is created by the first commit that changes something. If it is not
 // protected as the Cipher would protect it now, Open rewrites it.
-func (at File) Open(holder Holder, wait time.Duration) (*Store, error) {
+func (at File) Open(operation string, wait time.Duration) (*Store, error) {
 	f, err := at.locate()
 	if err != nil {
 		return nil, err
 	}
-	lock, err := f.lock(holder, wait)
+	lock, err := f.lock(Holder{Operation: operation}, wait)
 	if err != nil {
 		return nil, err
 	}
-	w, err := newWriter(f, holder.Operation)
+	w, err := newWriter(f, operation)
 	if err != nil {
 		return nil, errors.Join(err, f.unlock(lock))
 	}

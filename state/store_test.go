@@ -10,12 +10,14 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/depset"
 	"github.com/plinth-iac/plinth/internal/marks"
 )
 
 func TestNothingIsLeftWithoutAChange(t *testing.T) {
 	path := storeOf(t, Batch{}, Batch{Delete: []addr.Object{numbered(0).Addr}, DeleteOutputs: []string{"x"}})
-	snapshot, err := At(path).ReadIdle(0)
+	noError(t, At(path).AwaitIdle(0))
+	snapshot, err := At(path).Read()
 	noError(t, err)
 	same(t, snapshot, &Snapshot{})
 	same(t, filesBeside(t, path), nil)
@@ -77,7 +79,7 @@ func TestAFailedCommitFailsAllLaterOnes(t *testing.T) {
 	for name, bad := range map[string]Batch{
 		"unknown output": {PutOutputs: map[string]Output{"x": {Value: cty.DynamicVal}}},
 		"marked output":  {PutOutputs: map[string]Output{"x": {Value: cty.True.Mark(marks.Ephemeral)}}},
-		"literal set":    put(&Object{Dependencies: &Dependencies{Blocks: []addr.Block{block("a")}}}),
+		"literal set":    put(&Object{Dependencies: &depset.Set{Blocks: []addr.Block{block("a")}}}),
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := newPath(t)

@@ -39,7 +39,7 @@ func (o *Object) Equal(p *Object) bool {
 		o.SchemaVersion == p.SchemaVersion && o.IdentityVersion == p.IdentityVersion &&
 		o.Tainted == p.Tainted && o.CreateBeforeDestroy == p.CreateBeforeDestroy && o.SkipDestroy == p.SkipDestroy &&
 		bytes.Equal(o.Attributes, p.Attributes) && bytes.Equal(o.Private, p.Private) && bytes.Equal(o.Identity, p.Identity) &&
-		o.Adopted.From == p.Adopted.From && o.Adopted.At.Equal(p.Adopted.At) && o.Care.equal(p.Care) && maps.Equal(o.Flat, p.Flat) && o.Dependencies.Equal(p.Dependencies) &&
+		o.Adopted.From == p.Adopted.From && o.Adopted.At.Equal(p.Adopted.At) && o.Care.Equal(p.Care) && maps.Equal(o.Flat, p.Flat) && o.Dependencies.Equal(p.Dependencies) &&
 		(slices.EqualFunc(o.Sensitive, p.Sensitive, cty.Path.Equals) ||
 			slices.EqualFunc(canonicalPaths(o.Sensitive), canonicalPaths(p.Sensitive), cty.Path.Equals))
 }

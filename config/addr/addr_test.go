@@ -57,20 +57,20 @@ func TestParseTarget(t *testing.T) {
 func TestCovers(t *testing.T) {
 	for _, test := range []struct {
 		target, instance string
-		covers, touches  bool
+		covers           bool
 	}{
-		{"a.b", "a.b[1]", true, true},
-		{"a.b[0]", "a.b[1]", false, true},
-		{"a.b", "data.a.b", false, false},
-		{"a.b", "module.m.a.b", false, false},
-		{"module.m", `module.m["k"].module.n.a.b`, true, true},
-		{"module.m", "module.mm.a.b", false, false},
-		{"module.m[1]", "module.m[10].a.b", false, true},
-		{"module.m[1].module.n", "module.m[1].module.n[0].a.b", true, true},
-		{"module.m.module.n", "module.m.a.b", false, false},
+		{"a.b", "a.b[1]", true},
+		{"a.b[0]", "a.b[1]", false},
+		{"a.b", "data.a.b", false},
+		{"a.b", "module.m.a.b", false},
+		{"module.m", `module.m["k"].module.n.a.b`, true},
+		{"module.m", "module.mm.a.b", false},
+		{"module.m[1]", "module.m[10].a.b", false},
+		{"module.m[1].module.n", "module.m[1].module.n[0].a.b", true},
+		{"module.m.module.n", "module.m.a.b", false},
 	} {
 		covering, instance := target(t, test.target), Instance(target(t, test.instance))
-		if covering.Covers(instance) != test.covers || covering.Touches(instance.Block()) != test.touches {
+		if covering.Covers(instance) != test.covers {
 			t.Errorf("wrong: %+v", test)
 		}
 	}

@@ -18,28 +18,16 @@ func (t Target) String() string {
 // Covers reports whether the target includes i.
 func (t Target) Covers(i Instance) bool {
 	if t.IsModule() {
-		return t.CoversModule(i.Module)
+		return t.coversModule(i.Module)
 	}
 	return t.Module == i.Module && t.Resource == i.Resource && (t.Key.IsZero() || t.Key == i.Key)
 }
 
-// CoversModule reports whether the target includes all of m.
-func (t Target) CoversModule(m ModuleInstance) bool {
-	if !t.IsModule() {
-		return false
-	}
+func (t Target) coversModule(m ModuleInstance) bool {
 	if t.Module.Contains(m) {
 		return true
 	}
 	_, last := t.Module.Parent()
 	n := len(t.Module.text)
 	return last.Key.IsZero() && len(m.text) > n && m.text[:n] == t.Module.text && m.text[n] == '['
-}
-
-// Touches reports whether the target may include an instance of b.
-func (t Target) Touches(b Block) bool {
-	if t.IsModule() {
-		return t.Module.Module().Contains(b.Module)
-	}
-	return Instance(t).Block() == b
 }

@@ -64,7 +64,7 @@ func TestGeneratedWorkloadsHaveTwentyBlocksToAFile(t *testing.T) {
 			t.Fatal(diags)
 		}
 		files, _ := filepath.Glob(filepath.Join(dir, "*.tf"))
-		if blocks := len(loaded.Root.Resources); blocks != 50 || len(files) != 3 {
+		if blocks := len(loaded.Tree.Root.Resources); blocks != 50 || len(files) != 3 {
 			t.Errorf("%s has %d blocks in %d files", name, blocks, len(files))
 		}
 	}

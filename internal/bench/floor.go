@@ -117,7 +117,7 @@ func (l *lab) recordLife(workload string, n int) (map[string]*recording, error) 
 	if err != nil {
 		return nil, err
 	}
-	store, err := state.At(filepath.Join(dir, "plinth.db")).Open(state.Holder{}, 0)
+	store, err := state.At(filepath.Join(dir, "plinth.db")).Open("apply", 0)
 	if err != nil {
 		return nil, err
 	}

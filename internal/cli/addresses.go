@@ -1,10 +1,10 @@
 package cli
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/targeting"
 	"github.com/plinth-iac/plinth/state"
 )
 
@@ -29,19 +29,6 @@ func (a *app) parseInstance(text string) (addr.Instance, error) {
 
 func (a *app) invalidAddress(err error) error { return a.ui.fail("Invalid address", "%s.", err) }
 
-// namesOf yields every address that covers an instance. Scripts pass thousands of
-// addresses, so commands look these up instead of trying each address on each instance.
-func namesOf(at addr.Instance) iter.Seq[addr.Target] {
-	return func(yield func(addr.Target) bool) {
-		more := yield(addr.Target(at)) && yield(addr.Target(at.Whole()))
-		for module := at.Module; more && !module.IsRoot(); {
-			parent, step := module.Parent()
-			more = yield(addr.Target{Module: module}) && yield(addr.Target{Module: parent.Child(step.Name, addr.Key{})})
-			module = parent
-		}
-	}
-}
-
 // selection is the addresses that a command was given, each with its position.
 type selection map[addr.Target]int
 
@@ -56,7 +43,7 @@ func selecting(targets []addr.Target) selection {
 // first is the position of the first address that covers an instance, or -1.
 func (s selection) first(at addr.Instance) int {
 	first := -1
-	for name := range namesOf(at) {
+	for name := range targeting.Names(at) {
 		if i, given := s[name]; given && (first < 0 || i < first) {
 			first = i
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/plinth-iac/plinth/apply"
 	"github.com/plinth-iac/plinth/config"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/plan"
 	"github.com/plinth-iac/plinth/state"
 )
@@ -96,11 +97,11 @@ func (p *project) pluginsOf(saved plan.Saved) (plugins, error) {
 // applyTimeValues returns the ephemeral variables, which a saved plan lacks.
 // A flag that would change any other variable is refused, as it could have no effect.
 func (p *project) applyTimeValues(made *plan.Plan) (map[string]cty.Value, error) {
-	declared := p.config.Root.Variables
+	declared := p.config.Tree.Root.Variables
 	maps.DeleteFunc(p.inputs, func(name string, input config.Input) bool {
 		return !input.FromFlag() && (declared[name] == nil || !declared[name].Ephemeral)
 	})
-	values, diags := p.values(func(v *config.Variable) bool { return v.Ephemeral })
+	values, diags := p.values(func(v *tree.Variable) bool { return v.Ephemeral })
 	if err := p.ui.report(diags); err != nil {
 		return nil, err
 	}

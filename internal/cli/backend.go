@@ -11,6 +11,7 @@ import (
 	"github.com/plinth-iac/plinth/internal/backend"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/marks"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // home refuses a backend that is not the one init set up, since an empty state would plan to create everything again.
@@ -23,12 +24,12 @@ func (p *project) home() (_ *home, err error) {
 
 func (p *project) findHome() (*home, error) {
 	c, _ := p.rootConfig()
-	block := c.Root.Backend
+	block := c.Tree.Root.Backend
 	setup, err := readBackendSetup()
 	switch {
 	case err != nil:
 		return nil, p.unreadableSetup(err)
-	case block == nil && (setup.Type == "" || c.Unparsed()): // a syntax error may hide the block
+	case block == nil && (setup.Type == "" || c.Tree.Root.Unreadable): // a syntax error may hide the block
 		return p.homeOf(setup, nil)
 	case block != nil && setup.Type == "":
 		return nil, p.needsInit(block, "The %q backend has not been set up in this directory. Run `plinth init`.", block.Type)
@@ -61,7 +62,7 @@ func (p *project) isHome(setup backendSetup, h *home) bool {
 	return err == nil && other.place() == h.place()
 }
 
-func (p *project) needsInit(block *config.Backend, detail string, args ...any) error {
+func (p *project) needsInit(block *tree.Backend, detail string, args ...any) error {
 	if block == nil {
 		return p.ui.fail("Backend initialization required", detail, args...)
 	}
@@ -71,7 +72,7 @@ func (p *project) needsInit(block *config.Backend, detail string, args ...any) e
 	return p.ui.report(diag.Error(&block.Range, "Backend initialization required", detail, args...))
 }
 
-func (p *project) homeOf(setup backendSetup, block *config.Backend) (*home, error) {
+func (p *project) homeOf(setup backendSetup, block *tree.Backend) (*home, error) {
 	h, err := p.openHome(setup.Type, setup.Settings)
 	if err != nil {
 		return nil, p.ui.report(backendError(err, block))
@@ -80,7 +81,7 @@ func (p *project) homeOf(setup backendSetup, block *config.Backend) (*home, erro
 }
 
 // backendError points at the block's first line only, since a setting's may hold a secret.
-func backendError(err error, block *config.Backend) hcl.Diagnostics {
+func backendError(err error, block *tree.Backend) hcl.Diagnostics {
 	var at *hcl.Range
 	if block != nil {
 		at = &block.Range
@@ -91,7 +92,7 @@ func backendError(err error, block *config.Backend) hcl.Diagnostics {
 // configuredSetup evaluates the backend block, and lays over it the overrides of an earlier setup of its type.
 func (p *project) configuredSetup(earlier backendSetup) (backendSetup, hcl.Diagnostics) {
 	c, _ := p.rootConfig()
-	block := c.Root.Backend
+	block := c.Tree.Root.Backend
 	if block == nil {
 		return backendSetup{}, nil
 	}

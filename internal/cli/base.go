@@ -127,8 +127,8 @@ func readBase(base *plan.Base, opts config.Options, flags []config.InputFlag, an
 		return diags
 	}
 	// A -var may be for a variable that the branch adds.
-	maps.DeleteFunc(opts.Inputs, func(name string, _ config.Input) bool { return base.Config.Root.Variables[name] == nil })
-	base.Variables, diags = base.Config.Root.InputValues(opts.Inputs)
+	maps.DeleteFunc(opts.Inputs, func(name string, _ config.Input) bool { return base.Config.Tree.Root.Variables[name] == nil })
+	base.Variables, diags = base.Config.InputValues(opts.Inputs)
 	return diags
 }
 

@@ -13,9 +13,12 @@ import (
 	"golang.org/x/term"
 
 	"github.com/plinth-iac/plinth/config"
+	"github.com/plinth-iac/plinth/internal/console"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/eval"
 	"github.com/plinth-iac/plinth/internal/funcs"
 	"github.com/plinth-iac/plinth/internal/render"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/plan"
 )
 
@@ -50,7 +53,7 @@ func (a *app) consoleCommand() *cobra.Command {
 	return cmd
 }
 
-func (p *project) openConsole() (*plan.Console, error) {
+func (p *project) openConsole() (*eval.Inspection, error) {
 	loading := p.load(config.Options{AssumeAliases: true})
 	loading = excuseLocals(loading, p.config)
 	if err := p.ui.report(loading); err != nil {
@@ -61,15 +64,15 @@ func (p *project) openConsole() (*plan.Console, error) {
 		return nil, err
 	}
 	found, diags := p.findPlugins(snapshot.Objects)
-	variables, invalid := p.values(func(*config.Variable) bool { return false })
+	variables, invalid := p.values(func(*tree.Variable) bool { return false })
 	if err := p.ui.report(append(diags, invalid...)); err != nil {
 		return nil, err
 	}
-	console, diags := plan.NewConsole(p.ctx, plan.Options{
+	inspection, diags := console.Open(p.ctx, plan.Options{
 		Config: p.config, State: snapshot, Pool: found.Pool, Variables: variables, Workspace: p.workspace,
 	})
-	return console, p.ui.report(slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool {
-		return console != nil && slices.ContainsFunc(loading, func(said *hcl.Diagnostic) bool { return overlap(said.Subject, d.Subject) })
+	return inspection, p.ui.report(slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool {
+		return inspection != nil && slices.ContainsFunc(loading, func(said *hcl.Diagnostic) bool { return overlap(said.Subject, d.Subject) })
 	}))
 }
 
@@ -80,7 +83,7 @@ func excuseLocals(diags hcl.Diagnostics, c *config.Config) hcl.Diagnostics {
 		return diags
 	}
 	values := map[string][]hcl.Range{}
-	for _, m := range c.Modules() {
+	for _, m := range c.Tree.Modules() {
 		for _, call := range m.Calls {
 			if call.Module == nil {
 				return diags
@@ -102,7 +105,7 @@ func excuseLocals(diags hcl.Diagnostics, c *config.Config) hcl.Diagnostics {
 func overlap(a, b *hcl.Range) bool { return a != nil && b != nil && a.Overlaps(*b) }
 
 // converse answers expressions until the input ends. Piped input stops at its first error.
-func (p *project) converse(console *plan.Console) error {
+func (p *project) converse(inspection *eval.Inspection) error {
 	interactive := term.IsTerminal(int(os.Stdin.Fd()))
 	read := p.pipedLines()
 	if interactive && isTerminal(p.ui.out) {
@@ -127,21 +130,21 @@ func (p *project) converse(console *plan.Console) error {
 				p.ui.say("")
 			}
 		default:
-			if err := p.answer(console, text); err != nil && !interactive {
+			if err := p.answer(inspection, text); err != nil && !interactive {
 				return err
 			}
 		}
 	}
 }
 
-func (p *project) answer(console *plan.Console, text string) error {
+func (p *project) answer(inspection *eval.Inspection, text string) error {
 	const name = "<console-input>"
 	p.ui.quote(map[string]*hcl.File{name: {Bytes: []byte(text)}})
-	expr, diags := p.config.Root.ParseExpr(text, name)
+	expr, diags := p.config.ParseExpr(text, name)
 	if err := p.ui.report(diags); err != nil {
 		return err
 	}
-	value, diags := console.Value(expr)
+	value, diags := inspection.Value(expr)
 	if err := p.ui.report(diags); err != nil {
 		return err
 	}

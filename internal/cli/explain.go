@@ -36,7 +36,7 @@ func (a *app) explain(path, address string, vars variableFlags) error {
 	for _, c := range saved.Plan.Changes {
 		switch {
 		case !target.Covers(c.Addr.Instance) && (!c.Moved() || !target.Covers(c.Stored.Addr.Instance)):
-		case c.Action != plan.NoOp || c.Moved() || c.Adopts() || c.Awaits || c.Held != nil:
+		case saved.Plan.InDigest(c) || c.Held != nil:
 			changing = append(changing, c)
 		default:
 			idle = append(idle, c)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/generate"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/plan"
 )
 
@@ -48,7 +49,7 @@ func (a *app) loadGenerating(f planFlags, file string) (*project, error) {
 
 // generateDrafts looks up the imports, and writes blocks for those that have only a draft.
 func (p *project) generateDrafts(f planFlags) (none generate.Result, err error) {
-	if !slices.ContainsFunc(slices.Collect(maps.Values(p.config.Root.Resources)), func(r *config.Resource) bool { return r.Draft }) {
+	if !slices.ContainsFunc(slices.Collect(maps.Values(p.config.Tree.Root.Resources)), func(r *tree.Resource) bool { return r.Draft }) {
 		return none, nil
 	}
 	snapshot, err := p.readIdleState(f.lockFlags)

@@ -12,6 +12,7 @@ import (
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/render"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/plan"
 	"github.com/plinth-iac/plinth/state"
 )
@@ -104,8 +105,8 @@ func (p *project) lookUp(snapshot *state.Snapshot, opts plan.Options) (*plan.Pla
 	if opts.Variables, diags = p.planValues(); diags.HasErrors() {
 		return nil, found, diags
 	}
-	total := len(p.config.Root.Imports)
-	if opts.GivenImportsOnly || slices.ContainsFunc(p.config.Root.Imports, func(block *config.Import) bool { return !block.Given }) {
+	total := len(p.config.Tree.Root.Imports)
+	if opts.GivenImportsOnly || slices.ContainsFunc(p.config.Tree.Root.Imports, func(block *tree.Import) bool { return !block.Given }) {
 		total = 0 // not known until for_each is evaluated
 	}
 	progress := p.ui.view().progress(total)

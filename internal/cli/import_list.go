@@ -70,16 +70,16 @@ func (p *project) importable(rows []config.GivenImport) (fit []config.GivenImpor
 	for _, row := range rows {
 		local, _, _ := strings.Cut(row.To.Type, "_")
 		switch {
-		case p.config.Resource(row.To.Block()) != nil:
+		case p.config.Tree.Resource(row.To.Block()) != nil:
 		case !row.To.Module.IsRoot():
 			diags = append(diags, diag.Error(&row.Range, "Import target is not declared",
 				"There is no resource block for %s. Configuration can be generated only in the root module.%s",
 				row.To.Block(), diag.Suggest(row.To.Block().String(), declaredBlocks(p.config)))...)
 			continue
-		case p.config.Root.Requirements[local] == nil && !addr.ImpliedProvider(local).IsBuiltin():
+		case p.config.Tree.Root.Requirements[local] == nil && !addr.ImpliedProvider(local).IsBuiltin():
 			diags = append(diags, diag.Error(&row.Range, "Unknown provider",
 				"%s belongs to a provider %q, which this configuration does not use. Add it to required_providers and run `plinth init`.%s",
-				row.To.Type, local, diag.Suggest(local, maps.Keys(p.config.Root.Requirements)))...)
+				row.To.Type, local, diag.Suggest(local, maps.Keys(p.config.Tree.Root.Requirements)))...)
 			continue
 		}
 		fit = append(fit, row)
@@ -90,7 +90,7 @@ func (p *project) importable(rows []config.GivenImport) (fit []config.GivenImpor
 // declaredBlocks gives the address of each resource block in the tree.
 func declaredBlocks(c *config.Config) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for _, m := range c.Modules() {
+		for _, m := range c.Tree.Modules() {
 			for _, r := range m.Resources {
 				if !yield(r.Addr.String()) {
 					return

@@ -12,6 +12,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/textfile"
 )
 
 type backendFlags struct {
@@ -40,7 +41,7 @@ func (p *project) initBackend(f initFlags) error {
 	if err != nil && !f.reconfigure {
 		return p.unreadableSetup(err)
 	}
-	block := p.config.Root.Backend
+	block := p.config.Tree.Root.Backend
 	if block == nil && len(f.settings) > 0 {
 		_ = p.ui.report(diag.Warning(nil, "Unused -backend-config option", "The configuration has no backend block to configure."))
 	}
@@ -95,7 +96,11 @@ func readBackendOption(c *config.Config, text string) (map[string]cty.Value, hcl
 		// It is not quoted, as it may be a mistyped secret.
 		return nil, diag.Error(nil, "Invalid -backend-config option", "One of them is neither NAME=VALUE nor the name of a file.")
 	}
-	file, diags := config.ParseFile(text)
+	source, err := textfile.Given.Read(text)
+	if err != nil {
+		return nil, diag.Error(nil, "Unreadable file", "The file %q cannot be read: %s.", text, err)
+	}
+	file, diags := textfile.Parse(source, text)
 	if diags.HasErrors() {
 		return nil, diags
 	}

@@ -6,8 +6,8 @@ import (
 	"os"
 
 	"github.com/plinth-iac/plinth/internal/share"
+	"github.com/plinth-iac/plinth/internal/tfstate"
 	"github.com/plinth-iac/plinth/state"
-	"github.com/plinth-iac/plinth/state/tfstate"
 )
 
 // migration copies every workspace's state from one home to another.

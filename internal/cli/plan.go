@@ -76,7 +76,7 @@ func (a *app) plan(f planFlags, out, generated string) (*plan.Plan, error) {
 	}
 	// A plan that failed is saved too, so that it can be shown. It cannot be applied.
 	saved := plan.Saved{Plan: made, Providers: found.fingerprints(), Build: version(), Backend: p.opened.placeOf(made)}
-	if err := plan.WriteFileWith(out, saved, settings.Plan()); err != nil {
+	if err := plan.WriteFile(out, saved, settings.Plan()); err != nil {
 		return nil, a.ui.fail("Failed to write plan file", "%s.", err)
 	}
 	if err == nil && made.HasChanges() && !inAutomation() {
@@ -122,7 +122,7 @@ func (p *project) makePlan(f planFlags, snapshot *state.Snapshot) (*plan.Plan, p
 	if diags = append(diags, reading...); diags.HasErrors() {
 		return nil, found, p.ui.report(diags)
 	}
-	p.ui.keepSecrets(variableSecrets(p.config.Root, variables))
+	p.ui.keepSecrets(variableSecrets(p.config.Tree.Root, variables))
 	p.ui.keepSecrets(storedSecrets(snapshot, found.Pool))
 	progress := p.ui.view().progress(0)
 	made, planning := plan.Make(p.ctx, plan.Options{

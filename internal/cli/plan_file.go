@@ -9,7 +9,7 @@ import (
 
 // readPlan is for showing a plan. Only an encrypted one needs the working directory.
 func (a *app) readPlan(path string, vars variableFlags) (plan.Saved, error) {
-	saved, err := plan.ReadFile(path)
+	saved, err := plan.ReadFile(path, nil)
 	if !errors.Is(err, plan.ErrEncrypted) {
 		return saved, a.planFileError(path, err)
 	}
@@ -30,8 +30,8 @@ func (p *project) openPlan(path string) (plan.Saved, error) {
 	if err != nil {
 		return plan.Saved{}, err
 	}
-	saved, err := plan.ReadFileWith(path, settings.Plan())
-	if err == nil && settings == nil && len(saved.Plan.Config.Root.Encryption) > 0 {
+	saved, err := plan.ReadFile(path, settings.Plan())
+	if err == nil && settings == nil && len(saved.Plan.Config.Tree.Root.Encryption) > 0 {
 		return plan.Saved{}, p.ui.fail("Encryption settings missing",
 			"The plan was made with an encryption block, and this directory has none, so state could be written unencrypted. Apply it beside its configuration, or set %s.", encryption.Variable)
 	}

@@ -23,23 +23,35 @@ func (f *planFlags) unmatched(made *plan.Plan, snapshot *state.Snapshot) hcl.Dia
 	maps.Copy(known, declared(made.Config))
 	// An instance that is excluded and not yet created is in neither state nor the plan.
 	excludes := slices.DeleteFunc(known.lacking(f.excludes), func(t addr.Target) bool { return made.Mode == plan.Normal && known[keyless(t)] })
-	// Planning has warned of these, so only a suggestion is worth adding.
-	var replaced []addr.Target
-	replaceable := exactly(instances)
-	for _, at := range f.replace {
-		if replaceable.suggest(addr.Target(at)) != "" {
-			replaced = append(replaced, addr.Target(at))
-		}
-	}
 	detail := strings.TrimSpace(strings.Join([]string{
 		known.explain("-target=%s matches nothing.", known.lacking(f.targets)),
 		known.explain("-exclude=%s matches nothing, so it holds nothing back.", excludes),
-		replaceable.explain("-replace=%s matches nothing.", replaced),
+		exactly(instances).explain("-replace=%s replaces nothing.", f.unreplaced(made)),
 	}, "\n"))
 	if detail == "" {
 		return nil
 	}
-	return diag.Warning(nil, "Unknown address", "%s", detail)
+	return diag.Warning(nil, "Address has no effect", "%s", detail)
+}
+
+// unreplaced lists the -replace options that the plan does not carry out.
+func (f *planFlags) unreplaced(made *plan.Plan) []addr.Target {
+	if len(f.replace) == 0 {
+		return nil
+	}
+	created := map[addr.Instance]bool{}
+	for _, c := range made.Changes {
+		if c.Action.Creates() {
+			created[c.Addr.Instance] = true
+		}
+	}
+	var idle []addr.Target
+	for _, at := range f.replace {
+		if !created[at] {
+			idle = append(idle, addr.Target(at))
+		}
+	}
+	return idle
 }
 
 func plannedAddresses(made *plan.Plan) []addr.Object {

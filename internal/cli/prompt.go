@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/render"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // ask prints a question and reads one line. It gives up when plinth is interrupted.
@@ -58,7 +58,7 @@ func (a *app) ask(question string, secret bool) (string, error) {
 	}
 }
 
-func (a *app) askVariable(v *config.Variable) (string, bool) {
+func (a *app) askVariable(v *tree.Variable) (string, bool) {
 	question := "var." + v.Name
 	if v.Description != "" {
 		question += "\n  " + render.Inert(v.Description)

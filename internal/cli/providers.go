@@ -9,6 +9,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/install"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/state"
 )
 
@@ -55,7 +56,7 @@ func (a *app) listProviders(vars variableFlags) error {
 	}
 	var text strings.Builder
 	text.WriteString("\nProviders required by configuration:\n.\n")
-	writeRequirements(&text, p.config.Root, "")
+	writeRequirements(&text, p.config.Tree.Root, "")
 	stored := map[string]bool{}
 	for _, o := range snapshot.Objects {
 		stored[o.Provider.Provider.String()] = true
@@ -70,7 +71,7 @@ func (a *app) listProviders(vars variableFlags) error {
 	return err
 }
 
-func writeRequirements(text *strings.Builder, m *config.Module, indent string) {
+func writeRequirements(text *strings.Builder, m *tree.Module, indent string) {
 	constraints := map[string][]string{}
 	for _, r := range m.Requirements {
 		constraints[r.Source.String()] = append(constraints[r.Source.String()], r.Constraint)

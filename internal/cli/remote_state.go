@@ -13,15 +13,15 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/internal/backend"
+	"github.com/plinth-iac/plinth/internal/native"
 	"github.com/plinth-iac/plinth/internal/share"
-	"github.com/plinth-iac/plinth/providers/builtin"
 	"github.com/plinth-iac/plinth/state"
 )
 
 // remoteStates implements builtin.StateReader.
 type remoteStates struct{ project *project }
 
-func (remoteStates) Check(at builtin.RemoteState) error {
+func (remoteStates) Check(at native.RemoteState) error {
 	if at.Config == nil {
 		return backend.CheckKind(at.Backend)
 	}
@@ -32,7 +32,7 @@ func (remoteStates) Check(at builtin.RemoteState) error {
 	return b.Close()
 }
 
-func (r remoteStates) Outputs(ctx context.Context, at builtin.RemoteState) (map[string]cty.Value, error) {
+func (r remoteStates) Outputs(ctx context.Context, at native.RemoteState) (map[string]cty.Value, error) {
 	settings, err := r.project.encryption() // loaded already, to read this project's own state
 	if err != nil {
 		return nil, err
@@ -48,7 +48,7 @@ func (r remoteStates) Outputs(ctx context.Context, at builtin.RemoteState) (map[
 	}
 	outputs, err := readOutputs(ctx, share.State{Slot: slot, Method: settings.RemoteState(at.Source), Local: at.Backend == localBackend})
 	if errors.Is(err, share.ErrNoSnapshot) {
-		return nil, fmt.Errorf("%w in %s", builtin.ErrNoState, slot.Place())
+		return nil, fmt.Errorf("%w in %s", native.ErrNoState, slot.Place())
 	}
 	values := make(map[string]cty.Value, len(outputs))
 	for name, output := range outputs {

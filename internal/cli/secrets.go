@@ -9,6 +9,7 @@ import (
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/secrets"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/plan"
 	"github.com/plinth-iac/plinth/providers"
 	"github.com/plinth-iac/plinth/state"
@@ -23,7 +24,7 @@ func (u *ui) keepSecrets(more *secrets.Set) {
 }
 
 // variableSecrets gathers the values of the root module's sensitive variables.
-func variableSecrets(root *config.Module, given map[string]cty.Value) *secrets.Set {
+func variableSecrets(root *tree.Module, given map[string]cty.Value) *secrets.Set {
 	set := secrets.Of()
 	for name, declared := range root.Variables {
 		if !declared.Sensitive {
@@ -59,7 +60,7 @@ func storedSecrets(snapshot *state.Snapshot, pool *providers.Pool) *secrets.Set 
 // quotable is the configuration's files with the credentials of module sources masked.
 func quotable(c *config.Config) map[string]*hcl.File {
 	secrets := map[diag.Credential]bool{}
-	for _, m := range c.Modules() {
+	for _, m := range c.Tree.Modules() {
 		for _, call := range m.Calls {
 			for _, secret := range diag.Credentials(call.Source) {
 				secrets[secret] = true

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/share"
+	"github.com/plinth-iac/plinth/internal/valuejson"
 	"github.com/plinth-iac/plinth/state"
 )
 
@@ -80,11 +80,4 @@ func (p *project) objectsWithID(id string) ([]addr.Object, error) {
 	return found, nil
 }
 
-func storedID(o *state.Object) string {
-	var attributes map[string]json.RawMessage
-	stored := o.Flat["id"]
-	if json.Unmarshal(o.Attributes, &attributes) == nil && json.Unmarshal(attributes["id"], &stored) != nil {
-		stored = string(attributes["id"]) // a number
-	}
-	return stored
-}
+func storedID(o *state.Object) string { return valuejson.Texts(o.Attributes, o.Flat)["id"] }

@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/plinth-iac/plinth/internal/readdress"
 	"github.com/plinth-iac/plinth/state"
 )
 
@@ -27,7 +28,7 @@ func (a *app) moveInState(f editFlags, addresses []string) error {
 		return err
 	}
 	return a.editState("state mv", f, func(snapshot *state.Snapshot, edit *stateEdit) error {
-		moves, batch, err := snapshot.Move(ends[0], ends[1])
+		moves, batch, err := readdress.Plan(snapshot, ends[0], ends[1])
 		if err != nil {
 			return a.ui.fail("Invalid state move request", "Cannot move %s to %s: %s.%s", ends[0], ends[1], err,
 				covering(addressesOf(snapshot.WithIntents())).suggest(ends[0]))

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/plinth-iac/plinth/internal/tfstate"
 	"github.com/plinth-iac/plinth/state"
-	"github.com/plinth-iac/plinth/state/tfstate"
 )
 
 func (a *app) statePullCommand() *cobra.Command {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/plinth-iac/plinth/internal/share"
 	"github.com/plinth-iac/plinth/internal/textfile"
+	"github.com/plinth-iac/plinth/internal/tfstate"
 	"github.com/plinth-iac/plinth/state"
-	"github.com/plinth-iac/plinth/state/tfstate"
 )
 
 func (a *app) statePushCommand() *cobra.Command {

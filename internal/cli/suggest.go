@@ -12,6 +12,7 @@ import (
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/targeting"
 )
 
 // knownAddresses are those that would mean something to a command.
@@ -38,7 +39,7 @@ func exactly(objects []addr.Object) knownAddresses {
 // declared is every address that covers a resource block, without keys.
 func declared(c *config.Config) knownAddresses {
 	known := knownAddresses{}
-	for _, m := range c.Modules() {
+	for _, m := range c.Tree.Modules() {
 		for _, r := range m.Resources {
 			known.cover(addr.Instance{Module: r.Addr.Module.Instance(), Resource: r.Addr.Resource})
 		}
@@ -51,7 +52,7 @@ func keyless(t addr.Target) addr.Target {
 }
 
 func (known knownAddresses) cover(at addr.Instance) {
-	for name := range namesOf(at) {
+	for name := range targeting.Names(at) {
 		known[name] = true
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // variableFlags are the flags that give values to root variables.
@@ -40,8 +41,8 @@ func (f *variableFlags) registerPrompt(cmd *cobra.Command) {
 }
 
 // values returns the root variables that were given, having asked for the required ones among wanted.
-func (p *project) values(wanted func(*config.Variable) bool) (map[string]cty.Value, hcl.Diagnostics) {
-	root := p.config.Root
+func (p *project) values(wanted func(*tree.Variable) bool) (map[string]cty.Value, hcl.Diagnostics) {
+	root := p.config.Tree.Root
 	for _, name := range slices.Sorted(maps.Keys(root.Variables)) {
 		v := root.Variables[name]
 		if _, given := p.inputs[name]; given || v.Default != cty.NilVal || !p.mayAsk || !wanted(v) {
@@ -53,13 +54,13 @@ func (p *project) values(wanted func(*config.Variable) bool) (map[string]cty.Val
 		}
 		p.inputs.Set(name, text)
 	}
-	return root.InputValues(p.inputs)
+	return p.config.InputValues(p.inputs)
 }
 
 // planValues refuses a missing variable now, rather than after refreshing all that does not use it.
 func (p *project) planValues() (map[string]cty.Value, hcl.Diagnostics) {
-	values, diags := p.values(func(*config.Variable) bool { return true })
-	for name, v := range p.config.Root.Variables {
+	values, diags := p.values(func(*tree.Variable) bool { return true })
+	for name, v := range p.config.Tree.Root.Variables {
 		if _, given := p.inputs[name]; !given && v.Default == cty.NilVal {
 			diags = append(diags, diag.Error(&v.Range, "No value for required variable",
 				"The variable %q has no default. Set it with -var, -var-file, a .tfvars file or TF_VAR_%s.%s", name, name, p.mistypedInput(name))...)
@@ -70,7 +71,7 @@ func (p *project) planValues() (map[string]cty.Value, hcl.Diagnostics) {
 
 // mistypedInput points out a value given under a name close to the wanted one. A stray TF_VAR_ gets no other message.
 func (p *project) mistypedInput(wanted string) string {
-	undeclared := slices.DeleteFunc(slices.Collect(maps.Keys(p.inputs)), func(name string) bool { return p.config.Root.Variables[name] != nil })
+	undeclared := slices.DeleteFunc(slices.Collect(maps.Keys(p.inputs)), func(name string) bool { return p.config.Tree.Root.Variables[name] != nil })
 	if near := diag.Nearest(wanted, slices.Values(undeclared)); near != "" {
 		return fmt.Sprintf(" A value is given for %q. Did you mean %q?", near, wanted)
 	}

@@ -70,7 +70,7 @@ type target struct {
 
 func declare(c *config.Config, environment string) (*declarations, hcl.Diagnostics) {
 	var bodies []hcl.Body
-	for _, block := range c.Root.Encryption {
+	for _, block := range c.Tree.Root.Encryption {
 		bodies = append(bodies, block.Body)
 	}
 	if strings.TrimSpace(environment) != "" {

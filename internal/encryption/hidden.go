@@ -21,15 +21,15 @@ func MayBeHidden(c *config.Config, diags hcl.Diagnostics) bool {
 		case d.Severity != hcl.DiagError:
 		case d.Subject != nil:
 			faulty[d.Subject.Filename] = true
-		case c.Unparsed():
+		case c.Tree.Root.Unreadable:
 			return true // a file could not be read at all
 		}
 	}
 	for name, file := range c.Files {
-		if path.Dir(name) != c.Root.Dir || !faulty[name] && !c.Unparsed() {
+		if path.Dir(name) != c.Tree.Root.Dir || !faulty[name] && !c.Tree.Root.Unreadable {
 			continue
 		}
-		found := slices.DeleteFunc(slices.Clone(c.Root.Encryption), func(b *hcl.Block) bool { return b.DefRange.Filename != name })
+		found := slices.DeleteFunc(slices.Clone(c.Tree.Root.Encryption), func(b *hcl.Block) bool { return b.DefRange.Filename != name })
 		if len(header.FindAll(file.Bytes, -1)) > len(found) {
 			return true
 		}

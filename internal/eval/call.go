@@ -8,9 +8,9 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/hoist"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // call is a module block within one instance of the calling module.
@@ -23,7 +23,7 @@ type call struct {
 	held bool
 
 	// Each of these is built once, however many instances read it.
-	scopes memo[*config.Expr, *hcl.EvalContext]
+	scopes memo[*tree.Expr, *hcl.EvalContext]
 	views  memo[string, cty.Value]
 	common memo[*item, *result[cty.Value]]
 }
@@ -62,11 +62,11 @@ func (c *call) instance(key addr.Key) *moduleInstance {
 }
 
 // argument evaluates an expression of the module block for one of its instances.
-func (c *call) argument(expr *config.Expr, of *moduleInstance) (cty.Value, hcl.Diagnostics) {
+func (c *call) argument(expr *tree.Expr, of *moduleInstance) (cty.Value, hcl.Diagnostics) {
 	return c.in.walk.value(expr, c.argumentContext(expr, of))
 }
 
-func (c *call) argumentContext(expr *config.Expr, of *moduleInstance) *hcl.EvalContext {
+func (c *call) argumentContext(expr *tree.Expr, of *moduleInstance) *hcl.EvalContext {
 	return of.repeat.in(c.scopes.get(expr, func() *hcl.EvalContext { return c.in.context(c.item, expr.Refs) }))
 }
 

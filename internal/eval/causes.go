@@ -9,8 +9,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // Reading is a reference to part of a resource instance, or with Every to that part of all its block's instances.
@@ -49,7 +49,7 @@ type scope struct {
 	context func() *hcl.EvalContext
 	// repeat is the instance's. forEach gave its each.value, in the scope outer.
 	repeat  repeat
-	forEach *config.Expr
+	forEach *tree.Expr
 	outer   *scope
 }
 
@@ -109,7 +109,7 @@ func (t *Tracer) Absence(at addr.Instance) (block, argument string, found Findin
 	return t.repetition(in, it, it.resource.Repetition, at.Key)
 }
 
-func (t *Tracer) repetition(in *moduleInstance, it *item, r config.Repetition, key addr.Key) (block, argument string, found Finding) {
+func (t *Tracer) repetition(in *moduleInstance, it *item, r tree.Repetition, key addr.Key) (block, argument string, found Finding) {
 	_, indexed := key.AsInt()
 	name, named := key.AsString()
 	var part Part
@@ -249,7 +249,7 @@ func (t *Tracer) namedValue(in *moduleInstance, it *item, part Part, known bool)
 }
 
 // definition gives no expression for a root variable, or one left at its default.
-func (t *Tracer) definition(in *moduleInstance, it *item) (*scope, *config.Expr) {
+func (t *Tracer) definition(in *moduleInstance, it *item) (*scope, *tree.Expr) {
 	switch c := in.call; {
 	case it.kind == localItem:
 		return t.scopeOf(in, it), it.local.Value

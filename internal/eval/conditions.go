@@ -7,15 +7,15 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/marks"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // conditions is one list of conditions to evaluate.
 type conditions struct {
 	at         CheckAddr
-	list       []*config.Condition
+	list       []*tree.Condition
 	summary    string
 	strictness Strictness
 }
@@ -52,7 +52,7 @@ func (w *Walk) evaluate(c conditions, ctx *hcl.EvalContext) hcl.Diagnostics {
 }
 
 // test evaluates expr to an unmarked true, false or unknown.
-func (w *Walk) test(expr *config.Expr, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+func (w *Walk) test(expr *tree.Expr, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	value, diags := w.value(expr, ctx)
 	if diags.HasErrors() {
 		return cty.NilVal, diags
@@ -64,7 +64,7 @@ func (w *Walk) test(expr *config.Expr, ctx *hcl.EvalContext) (cty.Value, hcl.Dia
 	return value, diags
 }
 
-func (w *Walk) message(expr *config.Expr, ctx *hcl.EvalContext) (string, hcl.Diagnostics) {
+func (w *Walk) message(expr *tree.Expr, ctx *hcl.EvalContext) (string, hcl.Diagnostics) {
 	const fallback = "The condition is false."
 	value, diags := w.value(expr, ctx)
 	if diags.HasErrors() {
@@ -97,7 +97,7 @@ func (in *moduleInstance) assert(it *item) hcl.Diagnostics {
 }
 
 // mistakesIn reports the conditions that cannot be evaluated, whether or not the others hold.
-func (w *Walk) mistakesIn(list []*config.Condition, ctx *hcl.EvalContext) hcl.Diagnostics {
+func (w *Walk) mistakesIn(list []*tree.Condition, ctx *hcl.EvalContext) hcl.Diagnostics {
 	var diags hcl.Diagnostics
 	for _, condition := range list {
 		_, found := w.test(condition.Test, ctx)

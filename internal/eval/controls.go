@@ -5,15 +5,15 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // controlRefs lists what a block's controls refer to: those of its own, or those that a *.plinth.hcl file gave it.
-func controlRefs(c config.Controls, overlaid bool) []config.Ref {
-	var refs []config.Ref
-	add := func(origin config.Origin, exprs ...*config.Expr) {
+func controlRefs(c tree.Controls, overlaid bool) []tree.Ref {
+	var refs []tree.Ref
+	add := func(origin tree.Origin, exprs ...*tree.Expr) {
 		if (origin.Pattern != "") == overlaid {
 			refs = append(refs, exprRefs(exprs...)...)
 		}
@@ -30,7 +30,7 @@ func controlRefs(c config.Controls, overlaid bool) []config.Ref {
 	return refs
 }
 
-func (i *Instance) scopeOf(origin config.Origin) *hcl.EvalContext {
+func (i *Instance) scopeOf(origin tree.Origin) *hcl.EvalContext {
 	if origin.Pattern == "" {
 		return i.context()
 	}
@@ -56,7 +56,7 @@ func (i *Instance) Parent() (addr.Instance, hcl.Diagnostics) {
 }
 
 // Owner evaluates the owner tags of a converge block. In a generic walk, it gives none unless they are known.
-func (i *Instance) Owner(rule *config.Converge) (map[string]string, hcl.Diagnostics) {
+func (i *Instance) Owner(rule *tree.Converge) (map[string]string, hcl.Diagnostics) {
 	if rule.Owner == nil {
 		return nil, nil
 	}

@@ -8,11 +8,11 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/ctyfast"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/marks"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 type shape uint8
@@ -104,9 +104,9 @@ func (e *expansion) collect(instanceType cty.Type, value func(addr.Key) cty.Valu
 	}
 }
 
-func (w *Walk) expand(r config.Repetition, ctx *hcl.EvalContext) (expansion, hcl.Diagnostics) {
+func (w *Walk) expand(r tree.Repetition, ctx *hcl.EvalContext) (expansion, hcl.Diagnostics) {
 	var (
-		expr *config.Expr
+		expr *tree.Expr
 		name string
 		read func(cty.Value) (e expansion, problem string)
 	)

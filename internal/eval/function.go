@@ -7,14 +7,14 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/providers"
 )
 
 // providerFunction wraps a provider-defined function. cty takes the marks off
 // its arguments and puts them on its result.
-func (w *Walk) providerFunction(ref config.Ref) function.Function {
+func (w *Walk) providerFunction(ref tree.Ref) function.Function {
 	provider, catalog, diags := w.opts.Pool.Any(ref.Provider)
 	if diags.HasErrors() {
 		w.Report(diags)

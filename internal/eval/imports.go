@@ -8,14 +8,14 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // Import is one instance of an import block.
 type Import struct {
-	Block *config.Import
+	Block *tree.Import
 	To    addr.Instance
 	// Value is the id, a string, or the identity. It may be unknown.
 	Value cty.Value
@@ -38,7 +38,7 @@ func (p *Program) declareImports(root *module) {
 	}
 }
 
-func importRefs(block *config.Import) []config.Ref {
+func importRefs(block *tree.Import) []tree.Ref {
 	return slices.Concat(exprRefs(block.ID, block.Identity, block.ForEach, block.ProviderKey), exprRefs(block.Keys...))
 }
 
@@ -68,7 +68,7 @@ func (in *moduleInstance) evaluateImports(it *item) (imports, hcl.Diagnostics) {
 }
 
 // importRepeats evaluates an import block's for_each, which also takes a list or any set.
-func (w *Walk) importRepeats(forEach *config.Expr, ctx *hcl.EvalContext) ([]repeat, hcl.Diagnostics) {
+func (w *Walk) importRepeats(forEach *tree.Expr, ctx *hcl.EvalContext) ([]repeat, hcl.Diagnostics) {
 	if forEach == nil {
 		return []repeat{{}}, nil
 	}
@@ -99,7 +99,7 @@ func (w *Walk) importRepeats(forEach *config.Expr, ctx *hcl.EvalContext) ([]repe
 }
 
 // evaluateImport returns nil after an error, and in a generic walk.
-func (w *Walk) evaluateImport(block *config.Import, ctx *hcl.EvalContext) (*Import, hcl.Diagnostics) {
+func (w *Walk) evaluateImport(block *tree.Import, ctx *hcl.EvalContext) (*Import, hcl.Diagnostics) {
 	one := &Import{Block: block, To: addr.Instance{Resource: block.To.Resource}}
 	var diags hcl.Diagnostics
 	calls := block.To.Module.Names()
@@ -128,7 +128,7 @@ func (w *Walk) evaluateImport(block *config.Import, ctx *hcl.EvalContext) (*Impo
 	return one, diags
 }
 
-func (w *Walk) importValue(block *config.Import, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+func (w *Walk) importValue(block *tree.Import, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	expr, name, want := block.ID, "id", cty.String
 	if expr == nil {
 		expr, name, want = block.Identity, "identity", cty.DynamicPseudoType

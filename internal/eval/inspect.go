@@ -6,11 +6,11 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/graph"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/marks"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // Recall gives the instances that exist of a resource, whatever its block now asks for.
@@ -30,7 +30,7 @@ func (p *Program) Inspect(ctx context.Context, recall Recall, opts Options, para
 }
 
 // Value evaluates an expression of the root module. It must not be called if the inspection was interrupted.
-func (i *Inspection) Value(expr *config.Expr) (cty.Value, hcl.Diagnostics) {
+func (i *Inspection) Value(expr *tree.Expr) (cty.Value, hcl.Diagnostics) {
 	if refusal := i.walk.census.refusal; refusal != nil {
 		return cty.DynamicVal, refusal // the walk was halted, so values are missing
 	}
@@ -77,7 +77,7 @@ func (r *Resource) recall() hcl.Diagnostics {
 }
 
 // recalled collects the instances whose keys suit the block. A gap in a count is unknown.
-func recalled(block config.Repetition, instances map[addr.Key]cty.Value) cty.Value {
+func recalled(block tree.Repetition, instances map[addr.Key]cty.Value) cty.Value {
 	var list []cty.Value
 	named := map[string]cty.Value{}
 	for key, value := range instances {

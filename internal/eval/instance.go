@@ -6,11 +6,11 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/graph"
 	"github.com/plinth-iac/plinth/internal/decode"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // Instance is one instance of a Resource, as a Handler sees it.
@@ -36,7 +36,7 @@ func (i *Instance) context() *hcl.EvalContext { return i.Of.repeat(i.index).in(i
 // ContextWithSelf is the scope of the instance's provisioners and postconditions.
 func (i *Instance) ContextWithSelf(self cty.Value) *hcl.EvalContext {
 	ctx, r := with(i.context(), "self", self), i.Of
-	namesItself := slices.ContainsFunc(r.item.refs, func(ref config.Ref) bool { return ref.Resource == r.Addr.Resource })
+	namesItself := slices.ContainsFunc(r.item.refs, func(ref tree.Ref) bool { return ref.Resource == r.Addr.Resource })
 	if !namesItself || !i.Addr.Key.IsZero() || r.unknown || r.Addr.Mode != addr.Managed {
 		return ctx
 	}
@@ -51,7 +51,7 @@ func (i *Instance) ContextWithSelf(self cty.Value) *hcl.EvalContext {
 }
 
 // DestroyContext is the scope of a destroy provisioner, which must work when its block's inputs are gone.
-func (w *Walk) DestroyContext(m *config.Module, refs []config.Ref, key addr.Key, self cty.Value) *hcl.EvalContext {
+func (w *Walk) DestroyContext(m *tree.Module, refs []tree.Ref, key addr.Key, self cty.Value) *hcl.EvalContext {
 	return with(repeatOf(key).in(w.ambient(m, refs)), "self", self)
 }
 
@@ -87,7 +87,7 @@ func (i *Instance) Postconditions() hcl.Diagnostics {
 	return i.evaluate(list, "Resource postcondition failed", i.ContextWithSelf(i.value))
 }
 
-func (i *Instance) evaluate(list []*config.Condition, summary string, ctx *hcl.EvalContext) hcl.Diagnostics {
+func (i *Instance) evaluate(list []*tree.Condition, summary string, ctx *hcl.EvalContext) hcl.Diagnostics {
 	w, at := i.walk(), CheckAddr{Kind: ResourceCheck, Module: i.Addr.Module, Resource: i.Addr.Resource, Key: i.Addr.Key}
 	if !w.opts.Generic {
 		return diag.For(i.Addr, w.evaluate(conditions{at, list, summary, w.opts.Conditions}, ctx))
@@ -99,12 +99,12 @@ func (i *Instance) evaluate(list []*config.Condition, summary string, ctx *hcl.E
 func (i *Instance) Validated() bool { return i.walk().opts.Validated.has(i.Of.item) }
 
 // Key evaluates an index written in the instance's block.
-func (i *Instance) Key(expr *config.Expr) (addr.Key, hcl.Diagnostics) {
+func (i *Instance) Key(expr *tree.Expr) (addr.Key, hcl.Diagnostics) {
 	return i.walk().key(expr, i.context())
 }
 
 // key evaluates an index. A generic walk takes an unknown one for no key.
-func (w *Walk) key(expr *config.Expr, ctx *hcl.EvalContext) (addr.Key, hcl.Diagnostics) {
+func (w *Walk) key(expr *tree.Expr, ctx *hcl.EvalContext) (addr.Key, hcl.Diagnostics) {
 	value, diags := w.value(expr, ctx)
 	if diags.HasErrors() || w.opts.Generic && !value.IsKnown() {
 		return addr.Key{}, diags

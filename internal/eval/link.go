@@ -8,13 +8,13 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/hoist"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // declare makes the items of a module and its children, in a fixed order.
-func (p *Program) declare(c *config.Module, parent *module) *module {
+func (p *Program) declare(c *tree.Module, parent *module) *module {
 	m := &module{
 		config: c, parent: parent,
 		variables: map[string]*item{}, locals: map[string]*item{}, outputs: map[string]*item{},
@@ -61,7 +61,7 @@ func (p *Program) declare(c *config.Module, parent *module) *module {
 	return m
 }
 
-func (p *Program) declareCall(m *module, call *config.Call) *module {
+func (p *Program) declareCall(m *module, call *tree.Call) *module {
 	child, name := p.declare(call.Module, m), "module."+call.Name
 	child.call = p.add(m, &item{kind: callItem, name: name, source: call.Range, child: child, refs: repetitionRefs(call.Repetition)})
 	child.end = p.add(m, &item{kind: endItem, name: name + " (as a whole)", source: call.Range, child: child})
@@ -140,9 +140,9 @@ func (p *Program) linkResource(it *item) {
 }
 
 // need adds the items that refs, written in m, name.
-func (it *item) need(m *module, refs []config.Ref) {
+func (it *item) need(m *module, refs []tree.Ref) {
 	for _, ref := range refs {
-		it.readsPhase = it.readsPhase || ref.Kind == config.RefTerraform && ref.Name == "applying"
+		it.readsPhase = it.readsPhase || ref.Kind == tree.RefTerraform && ref.Name == "applying"
 		// A provisioner or postcondition may name its own resource, meaning self.
 		if target := it.resolve(m, ref); target != nil && (target != it || it.kind != resourceItem) {
 			it.needs = append(it.needs, target)
@@ -151,20 +151,20 @@ func (it *item) need(m *module, refs []config.Ref) {
 }
 
 // resolve finds the item that ref names, or nil if it names none.
-func (it *item) resolve(m *module, ref config.Ref) *item {
+func (it *item) resolve(m *module, ref tree.Ref) *item {
 	switch ref.Kind {
-	case config.RefVariable:
+	case tree.RefVariable:
 		// Validations see variables unchecked, so that two can refer to each other.
 		v := m.variables[ref.Name]
 		if it.kind == validationItem && v.unchecked != nil {
 			return v.unchecked
 		}
 		return v
-	case config.RefLocal:
+	case tree.RefLocal:
 		return m.locals[ref.Name]
-	case config.RefResource:
+	case tree.RefResource:
 		return m.resources[ref.Resource]
-	case config.RefModule:
+	case tree.RefModule:
 		if export := m.children[ref.Name].exports[ref.Output]; export != nil {
 			return export
 		}
@@ -174,7 +174,7 @@ func (it *item) resolve(m *module, ref config.Ref) *item {
 	}
 }
 
-func resourceRefs(r *config.Resource) []config.Ref {
+func resourceRefs(r *tree.Resource) []tree.Ref {
 	refs := slices.Concat(r.Body.Refs, repetitionRefs(r.Repetition), exprRefs(r.Lifecycle.PreventDestroy),
 		conditionRefs(r.Lifecycle.Preconditions), conditionRefs(r.Lifecycle.Postconditions), controlRefs(r.Lifecycle.Controls, false))
 	if r.Provider.KeyCall == nil {
@@ -186,18 +186,18 @@ func resourceRefs(r *config.Resource) []config.Ref {
 	return refs
 }
 
-func repetitionRefs(r config.Repetition) []config.Ref { return exprRefs(r.Count, r.ForEach, r.Enabled) }
+func repetitionRefs(r tree.Repetition) []tree.Ref { return exprRefs(r.Count, r.ForEach, r.Enabled) }
 
-func conditionRefs(conditions []*config.Condition) []config.Ref {
-	var refs []config.Ref
+func conditionRefs(conditions []*tree.Condition) []tree.Ref {
+	var refs []tree.Ref
 	for _, c := range conditions {
 		refs = append(refs, exprRefs(c.Test, c.Message)...)
 	}
 	return refs
 }
 
-func exprRefs(exprs ...*config.Expr) []config.Ref {
-	var refs []config.Ref
+func exprRefs(exprs ...*tree.Expr) []tree.Ref {
+	var refs []tree.Ref
 	for _, expr := range exprs {
 		if expr != nil {
 			refs = append(refs, expr.Refs...)

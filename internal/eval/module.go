@@ -7,9 +7,9 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/graph"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // moduleInstance holds the values of one instance of a module.
@@ -151,8 +151,8 @@ func (in *moduleInstance) spread(it *item) {
 }
 
 // awaits reports whether refs, taken as depends_on, name anything with pending changes.
-func (in *moduleInstance) awaits(it *item, refs []config.Ref) bool {
-	return slices.ContainsFunc(refs, func(ref config.Ref) bool {
+func (in *moduleInstance) awaits(it *item, refs []tree.Ref) bool {
+	return slices.ContainsFunc(refs, func(ref tree.Ref) bool {
 		target := it.resolve(in.module, ref)
 		if target == nil {
 			return false

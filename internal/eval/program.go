@@ -13,9 +13,10 @@ import (
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/graph"
+	"github.com/plinth-iac/plinth/internal/depset"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/hoist"
-	"github.com/plinth-iac/plinth/state"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // Program is a configuration as an acyclic graph of items, before any block
@@ -33,7 +34,7 @@ type Program struct {
 
 // module is the template from which each instance of a module is made.
 type module struct {
-	config *config.Module
+	config *tree.Module
 	parent *module
 	// call expands this module, and end waits for all of it. Both belong to parent.
 	call, end *item
@@ -72,25 +73,25 @@ type item struct {
 	// id indexes the whole program, and slot the module's items.
 	id, slot int
 	// refs are what the item's expressions read.
-	refs []config.Ref
+	refs []tree.Ref
 	// needs are in this module or an ancestor; gathers are in a child.
 	needs, gathers []*item
 	// gatheredBy is the reverse of gathers.
 	gatheredBy   []*item
-	dependencies *state.Dependencies
+	dependencies *depset.Set
 	// createsFirst is create_before_destroy, spread from dependents.
 	createsFirst bool
 	// readsPhase means that the item refers to terraform.applying.
 	readsPhase bool
 
-	variable *config.Variable
-	local    *config.Local
-	output   *config.Output
-	resource *config.Resource
-	provider *config.Provider
-	check    *config.Check
+	variable *tree.Variable
+	local    *tree.Local
+	output   *tree.Output
+	resource *tree.Resource
+	provider *tree.Provider
+	check    *tree.Check
 	child    *module
-	imports  []*config.Import
+	imports  []*tree.Import
 	// importer evaluates the import blocks that target a resource.
 	importer *item
 	// unchecked is the variable that a validation item guards.
@@ -116,7 +117,7 @@ func (it *item) mayBeEphemeral() bool {
 // Compile links a configuration's blocks, and rejects a cycle.
 func Compile(cfg *config.Config) (*Program, hcl.Diagnostics) {
 	p := &Program{modules: map[addr.Module]*module{}}
-	p.root = p.declare(cfg.Root, nil)
+	p.root = p.declare(cfg.Tree.Root, nil)
 	p.declareImports(p.root)
 	for _, it := range p.items {
 		p.link(it)
@@ -168,24 +169,24 @@ func (p *Program) cycleError(cycle []graph.Node) hcl.Diagnostics {
 		"None of these can be evaluated first:%s", path.String())
 }
 
-func dependenciesOf(it *item) *state.Dependencies {
+func dependenciesOf(it *item) *depset.Set {
 	if it.kind == importItem {
 		return nil // an object does not use what its id was computed from
 	}
 	var blocks []addr.Block
-	var includes []*state.Dependencies
+	var includes []*depset.Set
 	for _, input := range it.inputs() {
 		if input.kind == resourceItem {
 			blocks = append(blocks, input.resource.Addr)
 		}
 		includes = append(includes, input.dependencies)
 	}
-	return state.NewDependencies(it.module.config.Path, blocks, includes)
+	return depset.New(it.module.config.Path, blocks, includes)
 }
 
 // Dependencies is what the configuration makes an object depend on: its
 // block's inputs or, when the block is gone, its provider's.
-func (p *Program) Dependencies(block addr.Block, provider addr.ProviderConfig) *state.Dependencies {
+func (p *Program) Dependencies(block addr.Block, provider addr.ProviderConfig) *depset.Set {
 	if it := p.resource(block); it != nil {
 		return it.dependencies
 	}
@@ -216,7 +217,7 @@ func (p *Program) provider(at addr.ProviderConfig) *item {
 }
 
 // syntax returns expr rewritten to compute its invariant parts once.
-func (p *Program) syntax(expr *config.Expr) hcl.Expression {
+func (p *Program) syntax(expr *tree.Expr) hcl.Expression {
 	known, ok := p.hoisted.Load(expr)
 	if !ok {
 		known, _ = p.hoisted.LoadOrStore(expr, hoist.Expr(expr.Syntax))

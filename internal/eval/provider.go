@@ -8,11 +8,11 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/decode"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/marks"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/providers"
 )
 
@@ -39,7 +39,7 @@ type connectionKey struct {
 // first use, so that a run which needs nothing of it starts no process.
 func (in *moduleInstance) expandProvider(it *item) hcl.Diagnostics {
 	w := in.walk
-	found, diags := w.expand(config.Repetition{ForEach: it.provider.ForEach}, in.context(it, exprRefs(it.provider.ForEach)))
+	found, diags := w.expand(tree.Repetition{ForEach: it.provider.ForEach}, in.context(it, exprRefs(it.provider.ForEach)))
 	in.slot(it).instances = &found
 	w.providerHomes.Store(it, in)
 	if diags.HasErrors() || !w.opts.Generic || !w.opts.Validated.has(it) || isEmpty(it.provider.Body.Syntax) {
@@ -110,7 +110,7 @@ func (w *Walk) connect(at addr.ProviderConfig, module addr.Module, object addr.I
 
 func (w *Walk) configure(c Connection, object addr.Instance) (Connection, hcl.Diagnostics) {
 	at := c.Addr
-	block := &config.Provider{Addr: at, Body: config.Body{Syntax: hcl.EmptyBody()}, Implied: true}
+	block := &tree.Provider{Addr: at, Body: tree.Body{Syntax: hcl.EmptyBody()}, Implied: true}
 	var ctx *hcl.EvalContext
 	settled := true
 	if at != (addr.ProviderConfig{Provider: at.Provider}) || w.program.provider(at) != nil {
@@ -150,7 +150,7 @@ func (w *Walk) providerInstance(at addr.ProviderConfig) (it *item, in *moduleIns
 }
 
 // blame points a provider's complaints at its block, and hides the secrets that it was given.
-func blame(block *config.Provider, value cty.Value, diags hcl.Diagnostics) hcl.Diagnostics {
+func blame(block *tree.Provider, value cty.Value, diags hcl.Diagnostics) hcl.Diagnostics {
 	diags = diag.Redact(diags, value)
 	if !block.Implied {
 		return decode.Locate(block.Body.Syntax, block.Range, diags)

@@ -8,10 +8,10 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/marks"
 	"github.com/plinth-iac/plinth/internal/native"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // Readiness judges self by its block's wait and by what a built-in type says of it. With
@@ -44,7 +44,7 @@ func (i *Instance) waitReadiness(self cty.Value) (native.Readiness, hcl.Diagnost
 	wait, w := i.Of.Config.Lifecycle.Wait, i.walk()
 	ctx := with(i.scopeOf(wait.Origin), "self", self)
 	var diags hcl.Diagnostics
-	holds := func(expr *config.Expr) bool {
+	holds := func(expr *tree.Expr) bool {
 		if expr == nil {
 			return false
 		}
@@ -79,7 +79,7 @@ func messageText(value cty.Value) string {
 // attributes that its conditions read, the computed ones that are still empty,
 // and a built-in type's live object, which is computed and of any type, are unknown.
 func (i *Instance) Unsettled(value cty.Value) cty.Value {
-	var refs []config.Ref
+	var refs []tree.Ref
 	if wait := i.Of.Config.Lifecycle.Wait; wait != nil {
 		refs = exprRefs(wait.Until, wait.FailIf) // not message, which may well name the id
 	}
@@ -89,7 +89,7 @@ func (i *Instance) Unsettled(value cty.Value) cty.Value {
 	}
 	watched := map[string]bool{}
 	for _, ref := range refs {
-		if ref.Kind == config.RefSelf && len(ref.Rest) > 0 {
+		if ref.Kind == tree.RefSelf && len(ref.Rest) > 0 {
 			step, _ := ref.Rest[0].(hcl.TraverseAttr)
 			watched[step.Name] = true
 		}

@@ -7,20 +7,20 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/graph"
 	"github.com/plinth-iac/plinth/internal/decode"
+	"github.com/plinth-iac/plinth/internal/depset"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/providers"
-	"github.com/plinth-iac/plinth/state"
 )
 
 // Resource is a resource block within one module instance.
 type Resource struct {
 	// Addr has no key.
 	Addr   addr.Instance
-	Config *config.Resource
+	Config *tree.Resource
 	Schema *providers.Schema
 
 	in   *moduleInstance
@@ -112,7 +112,7 @@ func (r *Resource) Has(key addr.Key) bool {
 func (r *Resource) KeysKnown() bool { return !r.unknown && r.ctx != nil }
 
 // Dependencies is every resource block that this one depends on.
-func (r *Resource) Dependencies() *state.Dependencies { return r.item.dependencies }
+func (r *Resource) Dependencies() *depset.Set { return r.item.dependencies }
 
 // CreateBeforeDestroy reports whether this block, or one that depends on it, sets that flag.
 func (r *Resource) CreateBeforeDestroy() bool { return r.item.createsFirst }
@@ -131,7 +131,7 @@ func (r *Resource) AwaitsChanges() bool {
 	if _, conditions := r.item.conditions(); conditions > 0 && r.FollowsChanges() {
 		return true
 	}
-	direct := slices.DeleteFunc(slices.Clone(r.item.refs), func(ref config.Ref) bool { return ref.Kind != config.RefResource })
+	direct := slices.DeleteFunc(slices.Clone(r.item.refs), func(ref tree.Ref) bool { return ref.Kind != tree.RefResource })
 	return r.in.call != nil && r.in.call.held || r.in.awaits(r.item, direct) || r.in.awaits(r.item, r.Config.DependsOn)
 }
 
@@ -149,7 +149,7 @@ func (w *Walk) PreventsDestroy(at addr.Instance) (bool, hcl.Diagnostics) {
 		return false, nil
 	}
 	expr := it.resource.Lifecycle.PreventDestroy
-	if slices.ContainsFunc(expr.Refs, func(ref config.Ref) bool { return it.resolve(it.module, ref) != nil }) {
+	if slices.ContainsFunc(expr.Refs, func(ref tree.Ref) bool { return it.resolve(it.module, ref) != nil }) {
 		return true, diag.Error(expr.Syntax.Range().Ptr(), "Invalid prevent_destroy argument",
 			"%s is gone, so this cannot be evaluated for %s. To destroy it, write false here for one run.", at.Module, at)
 	}
@@ -164,7 +164,7 @@ func (r *Resource) PreventsDestroy() (bool, hcl.Diagnostics) {
 	return false, nil
 }
 
-func (w *Walk) preventsDestroy(expr *config.Expr, ctx *hcl.EvalContext) (bool, hcl.Diagnostics) {
+func (w *Walk) preventsDestroy(expr *tree.Expr, ctx *hcl.EvalContext) (bool, hcl.Diagnostics) {
 	value, diags := w.test(expr, ctx)
 	if diags.HasErrors() {
 		return true, diags

@@ -7,28 +7,28 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/decode"
 	"github.com/plinth-iac/plinth/internal/hoist"
 	"github.com/plinth-iac/plinth/internal/marks"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // context holds what refs name and nothing else, so that its cost follows the
 // expression and not the module. The reader is the item whose edges cover refs.
-func (in *moduleInstance) context(reader *item, refs []config.Ref) *hcl.EvalContext {
+func (in *moduleInstance) context(reader *item, refs []tree.Ref) *hcl.EvalContext {
 	ctx := in.walk.ambient(in.module.config, refs)
 	var root names
 	outputs := map[string][]string{}
 	for _, ref := range refs {
 		switch target := reader.resolve(in.module, ref); ref.Kind {
-		case config.RefVariable:
+		case tree.RefVariable:
 			root.at("var", ref.Name).value = in.variableFor(reader, target)
-		case config.RefLocal:
+		case tree.RefLocal:
 			root.at("local", ref.Name).value = in.slot(target).value
-		case config.RefModule:
+		case tree.RefModule:
 			outputs[ref.Name] = append(outputs[ref.Name], ref.Output)
-		case config.RefResource:
+		case tree.RefResource:
 			value := cty.DynamicVal
 			if target != reader {
 				value = in.slot(target).resource.value()
@@ -47,23 +47,23 @@ func (in *moduleInstance) context(reader *item, refs []config.Ref) *hcl.EvalCont
 }
 
 // ambient holds the things in refs that no block has to be evaluated for.
-func (w *Walk) ambient(m *config.Module, refs []config.Ref) *hcl.EvalContext {
+func (w *Walk) ambient(m *tree.Module, refs []tree.Ref) *hcl.EvalContext {
 	ctx := w.base().NewChild()
 	ctx.Variables = map[string]cty.Value{}
 	for _, ref := range refs {
 		switch ref.Kind {
-		case config.RefPath:
+		case tree.RefPath:
 			ctx.Variables["path"] = cty.ObjectVal(map[string]cty.Value{
 				"module": cty.StringVal(m.Dir),
 				"root":   cty.StringVal(w.program.root.config.Dir),
 				"cwd":    cty.StringVal(w.cwd),
 			})
-		case config.RefTerraform:
+		case tree.RefTerraform:
 			ctx.Variables[ref.Traversal.RootName()] = cty.ObjectVal(map[string]cty.Value{
 				"workspace": cty.StringVal(w.opts.Workspace),
 				"applying":  cty.BoolVal(w.opts.Applying).Mark(marks.Ephemeral),
 			})
-		case config.RefFunction:
+		case tree.RefFunction:
 			if ctx.Functions == nil {
 				ctx.Functions = map[string]function.Function{}
 			}
@@ -74,13 +74,13 @@ func (w *Walk) ambient(m *config.Module, refs []config.Ref) *hcl.EvalContext {
 }
 
 // checkTraversal finds mistakes that an unknown value would hide.
-func (in *moduleInstance) checkTraversal(r *Resource, ref config.Ref) {
+func (in *moduleInstance) checkTraversal(r *Resource, ref tree.Ref) {
 	if in.walk.opts.Generic && len(ref.Rest) > 0 && ref.Key.IsZero() == (r.shape == single || r.shape == switched) {
 		in.walk.Report(decode.CheckTraversal(r.Schema.Block, ref.Rest))
 	}
 }
 
-func (w *Walk) value(expr *config.Expr, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+func (w *Walk) value(expr *tree.Expr, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	value, diags := w.program.syntax(expr).Value(ctx)
 	return value, slices.Clip(diags) // instances may share them
 }
@@ -91,7 +91,7 @@ func with(ctx *hcl.EvalContext, name string, value cty.Value) *hcl.EvalContext {
 	return child
 }
 
-func resourcePath(ref config.Ref) []string {
+func resourcePath(ref tree.Ref) []string {
 	r := ref.Resource
 	if r.Mode == addr.Managed && ref.Traversal.RootName() != "resource" {
 		return []string{r.Type, r.Name}

@@ -8,9 +8,9 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // Sources yields, once each, the resource attributes that the given resources
@@ -104,12 +104,12 @@ func (t *trace) step(v visit) {
 	}
 }
 
-func (t *trace) follow(in *moduleInstance, reader *item, refs []config.Ref) {
+func (t *trace) follow(in *moduleInstance, reader *item, refs []tree.Ref) {
 	for _, ref := range refs {
 		if isRepetition(ref) && reader.kind == callItem {
 			t.visit(in, reader)
 		}
-		if ref.Kind != config.RefResource {
+		if ref.Kind != tree.RefResource {
 			t.visit(in, reader.resolve(in.module, ref))
 			continue
 		}
@@ -126,12 +126,12 @@ func (t *trace) follow(in *moduleInstance, reader *item, refs []config.Ref) {
 	}
 }
 
-func isRepetition(ref config.Ref) bool {
-	return ref.Kind == config.RefEach || ref.Kind == config.RefCount
+func isRepetition(ref tree.Ref) bool {
+	return ref.Kind == tree.RefEach || ref.Kind == tree.RefCount
 }
 
 // argumentRefs narrows a body's references to those of one argument or type of block, where the syntax allows.
-func argumentRefs(body config.Body, name string) []config.Ref {
+func argumentRefs(body tree.Body, name string) []tree.Ref {
 	native, ok := body.Syntax.(*hclsyntax.Body)
 	if !ok || name == "" {
 		return body.Refs
@@ -145,5 +145,5 @@ func argumentRefs(body config.Body, name string) []config.Ref {
 			parts = append(parts, block.Range())
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(body.Refs), func(ref config.Ref) bool { return !slices.ContainsFunc(parts, ref.Range.Overlaps) })
+	return slices.DeleteFunc(slices.Clone(body.Refs), func(ref tree.Ref) bool { return !slices.ContainsFunc(parts, ref.Range.Overlaps) })
 }

@@ -4,10 +4,10 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/marks"
 	"github.com/plinth-iac/plinth/internal/numbers"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 func (in *moduleInstance) variable(it *item) (cty.Value, hcl.Diagnostics) {
@@ -37,7 +37,7 @@ func (in *moduleInstance) convertGiven(it *item) (cty.Value, hcl.Diagnostics) {
 
 // convertVariable looks for numbers out of range where they can first appear:
 // in a value from outside, in a default, and in a string that becomes a number.
-func convertVariable(v *config.Variable, given cty.Value, fromOutside bool) (cty.Value, error) {
+func convertVariable(v *tree.Variable, given cty.Value, fromOutside bool) (cty.Value, error) {
 	if fromOutside {
 		if err := numbers.Check(given); err != nil {
 			return cty.NilVal, err

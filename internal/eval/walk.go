@@ -9,12 +9,12 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/graph"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/funcs"
 	"github.com/plinth-iac/plinth/internal/startdir"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/providers"
 )
 
@@ -53,7 +53,7 @@ type Options struct {
 	Validated  Selection
 	Conditions Strictness
 	// Imports picks the import blocks to evaluate; nil picks none.
-	Imports func(*config.Import) bool
+	Imports func(*tree.Import) bool
 	// Applying is the value of terraform.applying.
 	Applying bool
 	// Lineage, if set, gives the state's as it is now.

@@ -11,12 +11,12 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/eval"
 	"github.com/plinth-iac/plinth/internal/marks"
 	"github.com/plinth-iac/plinth/internal/resource"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/plan"
 	"github.com/plinth-iac/plinth/providers"
 )
@@ -32,7 +32,7 @@ type Result struct {
 
 // draft is a resource block that is to be written.
 type draft struct {
-	*config.Resource
+	*tree.Resource
 	instances []*instance
 }
 
@@ -84,14 +84,14 @@ func Config(ctx context.Context, p *plan.Plan, pool *providers.Pool, parallelism
 		}
 	}
 	link(drafts, known, program)
-	return write(p.Config.Root, drafts), diags
+	return write(p.Config.Tree.Root, drafts), diags
 }
 
 func draftsOf(p *plan.Plan) ([]*draft, hcl.Diagnostics) {
 	var diags hcl.Diagnostics
 	instances := map[addr.Resource][]*instance{}
 	for _, c := range p.Changes {
-		r := p.Config.Resource(c.Addr.Block())
+		r := p.Config.Tree.Resource(c.Addr.Block())
 		if r == nil || !r.Draft || c.Addr.Deposed != "" {
 			continue
 		}
@@ -108,8 +108,8 @@ func draftsOf(p *plan.Plan) ([]*draft, hcl.Diagnostics) {
 		return nil, diags
 	}
 	var drafts []*draft
-	for _, at := range slices.SortedFunc(maps.Keys(p.Config.Root.Resources), addr.Resource.Compare) {
-		switch r := p.Config.Root.Resources[at]; {
+	for _, at := range slices.SortedFunc(maps.Keys(p.Config.Tree.Root.Resources), addr.Resource.Compare) {
+		switch r := p.Config.Tree.Root.Resources[at]; {
 		case instances[at] != nil:
 			drafts = append(drafts, &draft{r, instances[at]})
 		case r.Draft:
@@ -133,7 +133,7 @@ func (i *instance) choose(ctx context.Context, p *plan.Plan, pool *providers.Poo
 		return diag.Error(nil, "Provider not configured", "%s was not configured for %s.", i.Provider, i.Addr)
 	}
 	client := resource.Client{
-		Addr: i.Addr, Block: p.Config.Resource(i.Addr.Block()),
+		Addr: i.Addr, Block: p.Config.Tree.Resource(i.Addr.Block()),
 		Provider: &eval.Connection{Provider: provider, Addr: i.Provider, Offers: catalog},
 		Schema:   p.Schemas[providers.SchemaKey{Provider: i.Provider.Provider, TypeName: providers.TypeName{Name: i.Addr.Type}}],
 	}

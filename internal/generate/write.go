@@ -10,18 +10,18 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/config"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // writer gathers the generated file.
 type writer struct {
-	root    *config.Module
+	root    *tree.Module
 	source  bytes.Buffer
 	secrets map[string]cty.Value
 	locals  map[string]bool
 }
 
-func write(root *config.Module, drafts []*draft) Result {
+func write(root *tree.Module, drafts []*draft) Result {
 	w := &writer{root: root, secrets: map[string]cty.Value{}, locals: map[string]bool{}}
 	for _, d := range drafts {
 		w.resource(d)

@@ -3,6 +3,8 @@ package install
 import (
 	"strings"
 	"testing"
+
+	"github.com/plinth-iac/plinth/internal/constraint"
 )
 
 var published = []string{"0.0.3", "0.2.5", "1.0.0", "1.2.0", "1.2.9", "1.10.0", "2.0.0", "2.1.0-beta1"}
@@ -56,7 +58,7 @@ func TestPrereleaseNeedsAConstraint(t *testing.T) {
 
 func TestInvalidConstraints(t *testing.T) {
 	for _, text := range []string{"v1.2.0", "1.x", ">= 1.0 < 2.0", "^1.0", "1.2.0.0", ">= 1.0,", "=> 1", "99999999999999999999"} {
-		_, err := parseConstraints([]string{text})
+		_, err := constraint.Parse([]string{text})
 		wantError(t, err, text)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/constraint"
 	"github.com/plinth-iac/plinth/internal/diag"
 )
 
@@ -110,7 +111,7 @@ func (t *task) provide(ctx context.Context, entry lockEntry, offers []offer) (st
 	}
 	if offers == nil {
 		var err error
-		if offers, err = t.search(ctx, entry.provider, exactly(entry.version)); err != nil {
+		if offers, err = t.search(ctx, entry.provider, constraint.Exactly(entry.version)); err != nil {
 			return staged{}, err
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/constraint"
 )
 
 // Installed is a provider that is ready to start.
@@ -27,7 +28,7 @@ type Installed struct {
 // and checks it against the constraints and the lock file's checksums.
 func (p Project) Provider(provider addr.Provider, req Requirement) (Installed, error) {
 	name := provider.Short()
-	wanted, err := parseConstraints(req.Constraints)
+	wanted, err := constraint.Parse(req.Constraints)
 	if err != nil {
 		return Installed{}, fmt.Errorf("provider %s: %w", name, err)
 	}
@@ -42,7 +43,7 @@ func (p Project) Provider(provider addr.Provider, req Requirement) (Installed, e
 	if !locked {
 		return Installed{}, fmt.Errorf("no version of provider %s is selected in %s; run `plinth init`", name, lockName)
 	}
-	if !wanted.allow(entry.version) {
+	if !wanted.Allow(entry.version) {
 		return Installed{}, fmt.Errorf("%s selects version %s of provider %s, which does not match %q; run `plinth init -upgrade`",
 			lockName, entry.version, name, wanted)
 	}
@@ -121,4 +122,14 @@ func (p Project) Selections() (map[string]string, hcl.Diagnostics) {
 		selections[provider.String()] = entry.version.String()
 	}
 	return selections, diags
+}
+
+// ConstraintText is the normal form of version constraints that must all hold.
+// If one is not valid, the result quotes it and says so.
+func ConstraintText(texts []string) string {
+	all, err := constraint.Parse(texts)
+	if err != nil {
+		return "(" + err.Error() + ")"
+	}
+	return all.String()
 }

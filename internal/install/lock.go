@@ -19,6 +19,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/constraint"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/textfile"
 )
@@ -89,7 +90,7 @@ func (l *lockFile) only(reqs map[addr.Provider]Requirement) *lockFile {
 // sameSelections disregards constraints, which are only a note to the reader.
 func (l *lockFile) sameSelections(other *lockFile) bool {
 	return maps.EqualFunc(l.entries, other.entries, func(a, b lockEntry) bool {
-		return sameVersion(a.version, b.version) && slices.Equal(a.hashes, b.hashes)
+		return constraint.SameVersion(a.version, b.version) && slices.Equal(a.hashes, b.hashes)
 	})
 }
 
@@ -140,7 +141,7 @@ func (l *lockFile) add(block lockBlock) error {
 	if _, repeated := l.entries[provider]; repeated {
 		return fmt.Errorf("there are two entries for %s", provider)
 	}
-	v, ok := parseVersion(block.Version)
+	v, ok := constraint.ParseVersion(block.Version)
 	if !ok {
 		return fmt.Errorf("the version %q is not a version number", block.Version)
 	}

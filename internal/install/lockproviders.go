@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/constraint"
 	"github.com/plinth-iac/plinth/internal/diag"
 )
 
@@ -79,7 +80,7 @@ func (p Project) LockProviders(ctx context.Context, reqs map[addr.Provider]Requi
 
 func (t *task) addChecksums(ctx context.Context, entry lockEntry, offers []offer) (_ lockEntry, err error) {
 	if offers == nil {
-		if offers, err = t.search(ctx, entry.provider, exactly(entry.version)); err != nil {
+		if offers, err = t.search(ctx, entry.provider, constraint.Exactly(entry.version)); err != nil {
 			return entry, err
 		}
 	}

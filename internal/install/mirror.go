@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/constraint"
 )
 
 // mirror is a directory that holds HOST/NAMESPACE/TYPE/, and in that either
@@ -51,13 +52,13 @@ func (m mirror) offers(_ context.Context, t *task, provider addr.Provider) ([]of
 }
 
 func offerAt(dir, name, platform string, provider addr.Provider) (offer, bool) {
-	if v, ok := parseVersion(name); ok {
+	if v, ok := constraint.ParseVersion(name); ok {
 		path := filepath.Join(dir, name, platform)
 		return offer{v, unpacked(path)}, isDir(path)
 	}
 	start, rest, _ := strings.Cut(name, "_")
 	text, isArchive := strings.CutSuffix(rest, "_"+platform+".zip")
-	v, ok := parseVersion(text)
+	v, ok := constraint.ParseVersion(text)
 	return offer{v, packed(filepath.Join(dir, name))}, ok && isArchive && strings.EqualFold(start, "terraform-provider-"+provider.Type)
 }
 

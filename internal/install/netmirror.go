@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/constraint"
 	"github.com/plinth-iac/plinth/internal/install/remote"
 )
 
@@ -40,7 +41,7 @@ func (m networkMirror) offers(ctx context.Context, t *task, provider addr.Provid
 		}
 		var offers []offer
 		for _, text := range slices.Sorted(maps.Keys(index.Versions)) {
-			if v, ok := parseVersion(text); ok {
+			if v, ok := constraint.ParseVersion(text); ok {
 				offers = append(offers, offer{v, mirrored{dir.JoinPath(text + ".json")}})
 			}
 		}

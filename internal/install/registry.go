@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/go-version"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/constraint"
 	"github.com/plinth-iac/plinth/internal/install/remote"
 )
 
@@ -66,7 +67,7 @@ func (registry) offers(ctx context.Context, t *task, provider addr.Provider) ([]
 	}
 	var offers []offer
 	for _, listed := range list.Versions {
-		if v, ok := parseVersion(listed.Version); ok {
+		if v, ok := constraint.ParseVersion(listed.Version); ok {
 			offers = append(offers, offer{v, release{base, listed, list.Versions}})
 		}
 	}
@@ -134,7 +135,7 @@ func noPackage(version, platform string, available []string) error {
 func (r release) alternative(platform string) string {
 	var usable []*version.Version
 	for _, listed := range r.all {
-		v, ok := parseVersion(listed.Version)
+		v, ok := constraint.ParseVersion(listed.Version)
 		if ok && v.Prerelease() == "" && listed.Version != r.Version && speakable(listed.Protocols) && slices.Contains(listed.platforms(), platform) {
 			usable = append(usable, v)
 		}

@@ -8,18 +8,19 @@ import (
 	"strings"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/constraint"
 )
 
 // choose settles a provider's version. It returns offers only if it had to search.
 func (t *task) choose(ctx context.Context, lock *lockFile, provider addr.Provider, req Requirement, upgrade bool) (lockEntry, []offer, error) {
 	entry, locked := lock.find(provider, req)
-	wanted, err := parseConstraints(req.Constraints)
+	wanted, err := constraint.Parse(req.Constraints)
 	if err != nil {
 		return entry, nil, err
 	}
 	entry.constraints = wanted.String()
 	if locked && !upgrade {
-		if !wanted.allow(entry.version) {
+		if !wanted.Allow(entry.version) {
 			return entry, nil, fmt.Errorf("the lock file selects version %s, which does not match %q. To choose again, run `plinth init -upgrade`",
 				entry.version, wanted)
 		}
@@ -31,7 +32,7 @@ func (t *task) choose(ctx context.Context, lock *lockFile, provider addr.Provide
 	if err != nil {
 		return entry, nil, err
 	}
-	if newest := offers[0].version; !locked || !sameVersion(newest, entry.version) {
+	if newest := offers[0].version; !locked || !constraint.SameVersion(newest, entry.version) {
 		entry.version, entry.hashes = newest, nil
 	}
 	return entry, offers, nil
@@ -57,7 +58,7 @@ func (t *task) sources(provider addr.Provider) []source {
 }
 
 // search returns every offer of the newest version that is wanted, in order of preference.
-func (t *task) search(ctx context.Context, provider addr.Provider, wanted constraints) ([]offer, error) {
+func (t *task) search(ctx context.Context, provider addr.Provider, wanted constraint.List) ([]offer, error) {
 	var all []offer
 	var searched, refused []string
 	for _, s := range t.sources(provider) {
@@ -72,18 +73,18 @@ func (t *task) search(ctx context.Context, provider addr.Provider, wanted constr
 		}
 	}
 	slices.SortStableFunc(all, func(a, b offer) int { return b.version.Compare(a.version) })
-	newest := slices.IndexFunc(all, func(o offer) bool { return wanted.allow(o.version) })
+	newest := slices.IndexFunc(all, func(o offer) bool { return wanted.Allow(o.version) })
 	if newest < 0 {
 		return nil, t.notFound(wanted, all, searched, refused)
 	}
 	chosen := all[newest].version
-	return slices.DeleteFunc(all, func(o offer) bool { return !sameVersion(o.version, chosen) }), nil
+	return slices.DeleteFunc(all, func(o offer) bool { return !constraint.SameVersion(o.version, chosen) }), nil
 }
 
 // versionsShown keeps a registry's hundreds of versions out of an error.
 const versionsShown = 10
 
-func (t *task) notFound(wanted constraints, offers []offer, searched, refused []string) error {
+func (t *task) notFound(wanted constraint.List, offers []offer, searched, refused []string) error {
 	var versions []string
 	for _, o := range offers {
 		versions = append(versions, o.version.String())

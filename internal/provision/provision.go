@@ -17,10 +17,10 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/decode"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/marks"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/providers"
 )
 
@@ -41,13 +41,13 @@ var Schema = &providers.Block{Attributes: map[string]*providers.Attribute{
 }}
 
 // Validate checks a provisioner's arguments without running it.
-func Validate(p *config.Provisioner, scope *hcl.EvalContext) hcl.Diagnostics {
+func Validate(p *tree.Provisioner, scope *hcl.EvalContext) hcl.Diagnostics {
 	_, diags := decode.Body(p.Body.Syntax, Schema, scope)
 	return diags
 }
 
 // Run executes a provisioner to its end, and passes each line of output to show.
-func Run(p *config.Provisioner, scope *hcl.EvalContext, show func(line string)) hcl.Diagnostics {
+func Run(p *tree.Provisioner, scope *hcl.EvalContext, show func(line string)) hcl.Diagnostics {
 	marked, diags := decode.Body(p.Body.Syntax, Schema, scope)
 	if diags.HasErrors() {
 		return diags

@@ -26,7 +26,7 @@ func newComparedPlan(p *plan.Plan) comparedPlan {
 		}
 	}
 	for _, c := range p.Changes {
-		if p.Digests(c) {
+		if p.InDigest(c) {
 			address := side.secrets.RedactQuoted(c.SummaryAddress())
 			side.changes[address] = append(side.changes[address], c)
 		}

@@ -15,11 +15,11 @@ const nearestLinks = 6
 // gatherCauses lists each root cause with its changes, the destructive ones first.
 func (r *review) gatherCauses() {
 	byRisk := func(a, b *plan.Change) int { return cmp.Compare(lossRank(a), lossRank(b)) }
-	groups := r.plan.ByRootCause()
+	groups := byRootCause(r.plan)
 	for _, g := range groups {
 		slices.SortStableFunc(g.Changes, byRisk)
 	}
-	slices.SortStableFunc(groups, func(a, b plan.CauseGroup) int { return byRisk(a.Changes[0], b.Changes[0]) })
+	slices.SortStableFunc(groups, func(a, b causeGroup) int { return byRisk(a.Changes[0], b.Changes[0]) })
 	roots := rootCauses{}
 	for _, g := range groups {
 		members := r.effectLines(g, roots)
@@ -49,7 +49,7 @@ func routeOf(c *plan.Change, last *plan.Cause) route {
 }
 
 // effectLines gives each route one line, which names its first instance.
-func (r *review) effectLines(g plan.CauseGroup, roots rootCauses) []string {
+func (r *review) effectLines(g causeGroup, roots rootCauses) []string {
 	type effect struct {
 		first  *plan.Change
 		last   *plan.Cause

@@ -7,9 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/resource"
+	"github.com/plinth-iac/plinth/internal/secrets"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/plan"
 )
 
@@ -27,7 +28,7 @@ func (o *objectDiff) describe(c *plan.Change) {
 		o.outcome, o.notes = "is still pending, and will be waited for", append(o.notes, pendingNotes(c)...)
 		return
 	case o.action == plan.NoOp && c.ChangesMode():
-		o.outcome = "will be recorded with mode " + strconv.Quote(cmp.Or(c.Prior.Care.Mode, string(config.Manage)))
+		o.outcome = "will be recorded with mode " + strconv.Quote(cmp.Or(c.Prior.Care.Mode, string(tree.Manage)))
 		if c.Moved() {
 			o.notes = append(o.notes, movedNote(c))
 		}
@@ -65,19 +66,19 @@ func pendingNotes(c *plan.Change) []string {
 func importNote(c *plan.Change) string {
 	source := "identity " + c.Import.String()
 	if c.ImportIsSecret() {
-		source = plan.HiddenID
+		source = secrets.Placeholder
 	} else if c.Import.ID != "" {
 		source = strconv.Quote(c.Import.ID)
 	}
 	switch {
 	case c.Import.Reclaims:
-		return c.Verdict() + ": made by an earlier create, outcome unknown until now"
+		return verdict(c) + ": made by an earlier create, outcome unknown until now"
 	case !c.Adopts():
 		return "nothing to adopt: " + source + " does not exist"
 	case c.Action.Deletes():
-		return c.Verdict() + ": imported from " + source + ", and then destroyed"
+		return verdict(c) + ": imported from " + source + ", and then destroyed"
 	default:
-		return c.Verdict() + ": imported from " + source
+		return verdict(c) + ": imported from " + source
 	}
 }
 
@@ -185,4 +186,22 @@ func careNotes(c *plan.Change) []string {
 		}
 	}
 	return notes
+}
+
+// verdict says what becomes of an adopted object; "" if the change adopts none.
+func verdict(c *plan.Change) string {
+	switch {
+	case !c.Adopts():
+		return ""
+	case c.Action == plan.NoOp:
+		return "adopts unchanged"
+	case c.Action == plan.Update:
+		return "adopts and changes"
+	case c.Action == plan.Delete:
+		return "adopts and destroys"
+	case c.Action == plan.Forget:
+		return "adopts and forgets"
+	default:
+		return "adopts and replaces"
+	}
 }

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/status"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // Status writes each object's conditions, and then the stack's.
@@ -14,7 +14,7 @@ func Status(w io.Writer, report status.Report, s Style) error {
 	p := newPrinter(w, s)
 	for _, o := range report.Objects {
 		p.put(p.paint(bold, inert(o.Address)))
-		if o.Mode != string(config.Manage) {
+		if o.Mode != string(tree.Manage) {
 			p.put(" (", o.Mode, ")")
 		}
 		p.put("\n")

@@ -12,13 +12,13 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/eval"
+	"github.com/plinth-iac/plinth/internal/lifecycle"
 	"github.com/plinth-iac/plinth/internal/marks"
 	"github.com/plinth-iac/plinth/internal/native"
 	"github.com/plinth-iac/plinth/internal/secrets"
-	"github.com/plinth-iac/plinth/state"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // Assessment is how far an object is from ready, with its tags in place.
@@ -46,12 +46,12 @@ func (a Assessment) TagLines() []string {
 
 // Assess judges an object's value, and brings care's conditions up to date. Only
 // a value that was just read can show that a removed key is gone.
-func Assess(i *eval.Instance, value cty.Value, read bool, care state.Care, now time.Time) (Assessment, state.Care) {
+func Assess(i *eval.Instance, value cty.Value, read bool, care lifecycle.Care, now time.Time) (Assessment, lifecycle.Care) {
 	var a Assessment
 	a.Readiness, a.Mistakes = i.Readiness(value)
-	switch ready := (state.Condition{Type: state.Ready, Holds: a.Ready, Reason: "Waiting", Message: a.Message, Since: now}); {
+	switch ready := (lifecycle.Condition{Type: lifecycle.Ready, Holds: a.Ready, Reason: "Waiting", Message: a.Message, Since: now}); {
 	case !a.Awaited:
-		care = care.Without(state.Ready)
+		care = care.Without(lifecycle.Ready)
 	case a.Ready:
 		ready.Reason = "Ready"
 		care = care.With(ready)
@@ -59,7 +59,7 @@ func Assess(i *eval.Instance, value cty.Value, read bool, care state.Care, now t
 		ready.Reason = "Failed"
 		care = care.With(ready)
 	default:
-		if earlier, _ := care.Condition(state.Ready); earlier.Reason == "TimedOut" {
+		if earlier, _ := care.Condition(lifecycle.Ready); earlier.Reason == "TimedOut" {
 			ready.Reason = earlier.Reason
 		} else if !care.Pending {
 			ready.Reason = "NotReady"
@@ -67,7 +67,7 @@ func Assess(i *eval.Instance, value cty.Value, read bool, care state.Care, now t
 		care = care.With(ready)
 	}
 	if len(care.Tags) == 0 {
-		return a, care.Without(state.TagsConverged)
+		return a, care.Without(lifecycle.TagsConverged)
 	}
 	a.Unmet, care.Tags = map[string][]string{}, maps.Clone(care.Tags)
 	for label, owned := range care.Tags {
@@ -76,11 +76,11 @@ func Assess(i *eval.Instance, value cty.Value, read bool, care state.Care, now t
 			a.Unmet[label] = lines
 		}
 	}
-	if earlier, _ := care.Condition(state.TagsConverged); !read && earlier.Reason == "Waiting" {
+	if earlier, _ := care.Condition(lifecycle.TagsConverged); !read && earlier.Reason == "Waiting" {
 		a.unread = true
 		return a, care
 	}
-	converged := state.Condition{Type: state.TagsConverged, Holds: len(a.Unmet) == 0, Reason: "Converged", Since: now}
+	converged := lifecycle.Condition{Type: lifecycle.TagsConverged, Holds: len(a.Unmet) == 0, Reason: "Converged", Since: now}
 	if !converged.Holds {
 		converged.Reason, converged.Message = "Differ", strings.Join(a.TagLines(), "; ")
 	}
@@ -88,8 +88,8 @@ func Assess(i *eval.Instance, value cty.Value, read bool, care state.Care, now t
 }
 
 // compareTags looks at our keys only: under a tag policy, whole maps never become equal.
-func compareTags(object cty.Value, label string, owned state.Tags, read bool) (unmet []string, now state.Tags) {
-	path, _ := config.TagPath(label)
+func compareTags(object cty.Value, label string, owned lifecycle.Tags, read bool) (unmet []string, now lifecycle.Tags) {
+	path, _ := tree.TagPath(label)
 	live := liveTags(marks.Strip(object), path)
 	secretKeys, secretValues := secrecy(object, path)
 	show := func(text string, secret bool) string {
@@ -121,7 +121,7 @@ func compareTags(object cty.Value, label string, owned state.Tags, read bool) (u
 
 // Conceal keeps what was sensitive in a shared map hidden until a read shows the map as written.
 // The configuration no longer marks a secret that has left it.
-func (c Client) Conceal(object cty.Value, tags map[string]state.Tags) cty.Value {
+func (c Client) Conceal(object cty.Value, tags map[string]lifecycle.Tags) cty.Value {
 	if len(tags) == 0 || c.Former.IsNull() {
 		return object
 	}
@@ -131,7 +131,7 @@ func (c Client) Conceal(object cty.Value, tags map[string]state.Tags) cty.Value 
 		if unmet, _ := compareTags(plain, label, owned, false); len(unmet) == 0 {
 			continue
 		}
-		path, _ := config.TagPath(label)
+		path, _ := tree.TagPath(label)
 		for _, hidden := range former {
 			if hidden.HasPrefix(path) || path.HasPrefix(hidden) {
 				sensitive = append(sensitive, hidden)
@@ -142,9 +142,9 @@ func (c Client) Conceal(object cty.Value, tags map[string]state.Tags) cty.Value 
 }
 
 // CheckOwner refuses to import or delete (the verb) an object whose owner tags name someone else.
-func (c Client) CheckOwner(verb string, object cty.Value, tags map[string]state.Tags) hcl.Diagnostics {
+func (c Client) CheckOwner(verb string, object cty.Value, tags map[string]lifecycle.Tags) hcl.Diagnostics {
 	for _, label := range slices.Sorted(maps.Keys(tags)) {
-		path, _ := config.TagPath(label)
+		path, _ := tree.TagPath(label)
 		owned, live := tags[label], liveTags(marks.Strip(object), path)
 		for _, key := range slices.Sorted(maps.Keys(owned.Owner)) {
 			// What we last wrote is ours too, for when owner has just been edited.
@@ -160,6 +160,6 @@ func (c Client) CheckOwner(verb string, object cty.Value, tags map[string]state.
 }
 
 // HasOwner reports whether any of the shared maps has owner tags.
-func HasOwner(tags map[string]state.Tags) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(tags)), func(t state.Tags) bool { return len(t.Owner) > 0 })
+func HasOwner(tags map[string]lifecycle.Tags) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(tags)), func(t lifecycle.Tags) bool { return len(t.Owner) > 0 })
 }

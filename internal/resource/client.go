@@ -9,14 +9,14 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/conform"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/eval"
+	"github.com/plinth-iac/plinth/internal/lifecycle"
 	"github.com/plinth-iac/plinth/internal/marks"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/providers"
-	"github.com/plinth-iac/plinth/state"
 )
 
 // Client is the way to one object.
@@ -25,9 +25,9 @@ type Client struct {
 	Provider *eval.Connection
 	Schema   *providers.Schema
 	// Block is nil for an object that has left the configuration.
-	Block *config.Resource
+	Block *tree.Resource
 	// Owned says which keys of the existing object's shared maps are ours.
-	Owned map[string]state.Tags
+	Owned map[string]lifecycle.Tags
 	// Former is the object's value before an update, whose secrets lagging reads may still show.
 	Former cty.Value
 

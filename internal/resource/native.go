@@ -7,11 +7,11 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/marks"
 	"github.com/plinth-iac/plinth/internal/native"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/providers"
 )
 
@@ -31,7 +31,7 @@ func Relations(schema *providers.Schema, value cty.Value) native.Relations {
 }
 
 // CheckSuccessor refuses to create a replacement first if it cannot exist beside the old object.
-func CheckSuccessor(at addr.Object, block *config.Resource, old, successor native.Relations) hcl.Diagnostics {
+func CheckSuccessor(at addr.Object, block *tree.Resource, old, successor native.Relations) hcl.Diagnostics {
 	if old.Name == "" || old.Name != successor.Name {
 		return nil
 	}

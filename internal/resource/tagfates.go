@@ -7,8 +7,8 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plinth-iac/plinth/internal/lifecycle"
 	"github.com/plinth-iac/plinth/providers"
-	"github.com/plinth-iac/plinth/state"
 )
 
 // Fate is what a change does to one key of a shared map.
@@ -30,7 +30,7 @@ type TagDiff struct {
 	// Fates is empty if the map's keys are sensitive.
 	Fates map[string]Fate
 	// Owned is what state should remember once the change is made. It is whole only if the planned map is known.
-	Owned state.Tags
+	Owned lifecycle.Tags
 }
 
 // diffTags explains a plan for each shared map. prior has its marks, and is null for a new object.
@@ -41,7 +41,7 @@ func (c Client) diffTags(ctx context.Context, prior providers.Object, in Input, 
 	before, _ := unmarked(prior)
 	diffs := make(map[string]TagDiff, len(in.tags))
 	for _, rule := range in.tags {
-		var last state.Tags
+		var last lifecycle.Tags
 		if !before.Value.IsNull() {
 			last = c.Owned[rule.Label]
 		}
@@ -63,7 +63,7 @@ func (c Client) diffTags(ctx context.Context, prior providers.Object, in Input, 
 				}
 			}
 		}
-		diff := TagDiff{Owned: state.Tags{Applied: ours.known(), Owner: rule.Owner}}
+		diff := TagDiff{Owned: lifecycle.Tags{Applied: ours.known(), Owner: rule.Owner}}
 		diff.Owned.Removed = slices.DeleteFunc(ownedKeys(last), func(key string) bool { return planned.has(key) || c.ignores(rule.Path, key) })
 		diff.Owned.Unseen = slices.DeleteFunc(ownedKeys(diff.Owned), func(key string) bool {
 			return live.has(key) || !ours.has(key) && !slices.Contains(last.Unseen, key)
@@ -77,13 +77,13 @@ func (c Client) diffTags(ctx context.Context, prior providers.Object, in Input, 
 	return diffs
 }
 
-func ownedKeys(t state.Tags) []string {
+func ownedKeys(t lifecycle.Tags) []string {
 	keys := slices.AppendSeq(slices.Clone(t.Removed), maps.Keys(t.Applied))
 	slices.Sort(keys)
 	return slices.Compact(keys)
 }
 
-func fates(last state.Tags, ours, live, planned tagMap) map[string]Fate {
+func fates(last lifecycle.Tags, ours, live, planned tagMap) map[string]Fate {
 	all := map[string]Fate{}
 	for key := range live {
 		switch {
@@ -112,11 +112,11 @@ func fates(last state.Tags, ours, live, planned tagMap) map[string]Fate {
 }
 
 // OwnedTags is what state remembers of the shared maps once d is applied.
-func (d Diff) OwnedTags() map[string]state.Tags {
+func (d Diff) OwnedTags() map[string]lifecycle.Tags {
 	if len(d.Tags) == 0 {
 		return nil
 	}
-	owned := make(map[string]state.Tags, len(d.Tags))
+	owned := make(map[string]lifecycle.Tags, len(d.Tags))
 	for label, diff := range d.Tags {
 		owned[label] = diff.Owned
 	}
@@ -124,10 +124,10 @@ func (d Diff) OwnedTags() map[string]state.Tags {
 }
 
 // UncertainTags is what state remembers after an update that failed: any key that it may have written is ours.
-func (d Diff) UncertainTags(last map[string]state.Tags) map[string]state.Tags {
+func (d Diff) UncertainTags(last map[string]lifecycle.Tags) map[string]lifecycle.Tags {
 	owned := d.OwnedTags()
 	for label, wanted := range owned {
-		kept := state.Tags{Applied: last[label].Applied, Unseen: wanted.Unseen, Owner: wanted.Owner}
+		kept := lifecycle.Tags{Applied: last[label].Applied, Unseen: wanted.Unseen, Owner: wanted.Owner}
 		kept.Removed = slices.DeleteFunc(ownedKeys(wanted), func(key string) bool { _, applied := kept.Applied[key]; return applied })
 		owned[label] = kept
 	}

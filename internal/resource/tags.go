@@ -9,15 +9,15 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/eval"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/providers"
 )
 
 // TagRule is a converge block that applies to an instance.
 type TagRule struct {
-	*config.Converge
+	*tree.Converge
 	Owner map[string]string
 }
 
@@ -71,7 +71,7 @@ func (c Client) withOwners(plain cty.Value, rules []TagRule) (cty.Value, hcl.Dia
 	return plain, diags
 }
 
-func ignoredName(rule TagRule, keys []string, lifecycle config.Lifecycle) string {
+func ignoredName(rule TagRule, keys []string, lifecycle tree.Lifecycle) string {
 	key := slices.Min(keys)
 	written := slices.ContainsFunc(lifecycle.IgnoreChanges, func(t hcl.Traversal) bool { return len(t) > len(rule.Path) && covers(t, rule.Path, key) })
 	if !written {

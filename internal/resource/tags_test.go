@@ -11,10 +11,10 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"pgregory.net/rapid"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/eval"
+	"github.com/plinth-iac/plinth/internal/lifecycle"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/providers"
-	"github.com/plinth-iac/plinth/state"
 )
 
 func TestMain(m *testing.M) {
@@ -84,14 +84,14 @@ func (c *laggingCloud) Apply(_ context.Context, req providers.ApplyRequest) (pro
 type tagHistory struct {
 	cloud            laggingCloud
 	declared, theirs map[string]string
-	owned            map[string]state.Tags
+	owned            map[string]lifecycle.Tags
 }
 
 // apply reads, plans, writes if there is a change, and reads once more. It reports whether our keys matched.
 func (h *tagHistory) apply(t *rapid.T) bool {
-	client := Client{Provider: &eval.Connection{Provider: &h.cloud}, Schema: tagsSchema, Block: &config.Resource{}, Owned: h.owned}
+	client := Client{Provider: &eval.Connection{Provider: &h.cloud}, Schema: tagsSchema, Block: &tree.Resource{}, Owned: h.owned}
 	declared, prior := withTags(h.declared), h.cloud.read()
-	in := Input{marked: declared, plain: declared, tags: []TagRule{{Converge: &config.Converge{Label: "tags", Path: tagsPath}}}}
+	in := Input{marked: declared, plain: declared, tags: []TagRule{{Converge: &tree.Converge{Label: "tags", Path: tagsPath}}}}
 	d, diags := client.Diff(t.Context(), prior, in, false)
 	if diags.HasErrors() {
 		t.Fatal(diags)
@@ -110,7 +110,7 @@ func (h *tagHistory) apply(t *rapid.T) bool {
 		}
 	}
 	unmet, now := compareTags(h.cloud.read().Value, "tags", d.OwnedTags()["tags"], true)
-	h.owned = map[string]state.Tags{"tags": now}
+	h.owned = map[string]lifecycle.Tags{"tags": now}
 	return len(unmet) == 0
 }
 

@@ -2,11 +2,13 @@ package share
 
 import (
 	"bytes"
-	"encoding/json"
 	"slices"
 
+	"github.com/plinth-iac/plinth/internal/depset"
+	"github.com/plinth-iac/plinth/internal/lifecycle"
+	"github.com/plinth-iac/plinth/internal/tfstate"
+	"github.com/plinth-iac/plinth/internal/valuejson"
 	"github.com/plinth-iac/plinth/state"
-	"github.com/plinth-iac/plinth/state/tfstate"
 )
 
 // WithFacts gives a snapshot that another tool wrote the facts of plinth's that it dropped, as far as ours has them.
@@ -42,7 +44,7 @@ func restored(o state.Object, old *state.Object, lists sameLists) *state.Object 
 	if isSameObject(&o, old) {
 		o.Adopted, o.Care = old.Adopted, old.Care
 		if !bytes.Equal(o.Attributes, old.Attributes) { // it may have been made again under the same id
-			o.Care = o.Care.Without(state.Deleting)
+			o.Care = o.Care.Without(lifecycle.Deleting)
 		}
 	}
 	return &o
@@ -52,21 +54,15 @@ func isSameObject(a, b *state.Object) bool {
 	if bytes.Equal(a.Attributes, b.Attributes) || a.Identity != nil && bytes.Equal(a.Identity, b.Identity) {
 		return true
 	}
-	id := idOf(a)
-	return id != "" && id != "null" && id == idOf(b)
-}
-
-func idOf(o *state.Object) string {
-	var attributes map[string]json.RawMessage
-	_ = json.Unmarshal(o.Attributes, &attributes) // then it has no id
-	return string(attributes["id"])
+	id := valuejson.Texts(a.Attributes, a.Flat)["id"]
+	return id != "" && id == valuejson.Texts(b.Attributes, b.Flat)["id"]
 }
 
 // sameLists remembers which pairs of sets list the same blocks.
-type sameLists map[[2]state.DependenciesID]bool
+type sameLists map[[2]depset.ID]bool
 
-func (known sameLists) same(a, b *state.Dependencies) bool {
-	pair := [2]state.DependenciesID{a.ID(), b.ID()}
+func (known sameLists) same(a, b *depset.Set) bool {
+	pair := [2]depset.ID{a.ID(), b.ID()}
 	same, ok := known[pair]
 	if !ok {
 		same = slices.Equal(a.All(), b.All())

@@ -11,8 +11,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/plinth-iac/plinth/internal/textfile"
+	"github.com/plinth-iac/plinth/internal/tfstate"
 	"github.com/plinth-iac/plinth/state"
-	"github.com/plinth-iac/plinth/state/tfstate"
 )
 
 // fetched is what a slot holds. The zero value stands for nothing.

@@ -8,8 +8,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/tfstate"
 	"github.com/plinth-iac/plinth/state"
-	"github.com/plinth-iac/plinth/state/tfstate"
 )
 
 // Reader is the newer of the store and the snapshot.
@@ -46,8 +46,7 @@ func (s State) Reader(ctx context.Context) (Reader, error) {
 }
 
 func hasWriter(file state.File) bool {
-	_, err := file.ReadIdle(0)
-	_, busy := errors.AsType[*state.LockedError](err)
+	_, busy := errors.AsType[*state.LockedError](file.AwaitIdle(0))
 	return busy
 }
 
@@ -69,7 +68,10 @@ func (s State) look(ctx context.Context) (state.Head, comparison, error) {
 // earlier run here left unshared, it uploads.
 func (s State) ReadIdle(ctx context.Context, wait time.Duration) (*state.Snapshot, error) {
 	if s.Slot == nil {
-		return s.File().ReadIdle(wait)
+		if err := s.File().AwaitIdle(wait); err != nil {
+			return nil, err
+		}
+		return s.File().Read()
 	}
 	if s.claimed().ID == "" {
 		snapshot, unshared, err := s.readLocked(ctx, wait)

@@ -12,8 +12,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/plinth-iac/plinth/internal/backend"
+	"github.com/plinth-iac/plinth/internal/tfstate"
 	"github.com/plinth-iac/plinth/state"
-	"github.com/plinth-iac/plinth/state/tfstate"
 )
 
 // Options are the inputs of Open.
@@ -50,7 +50,7 @@ func (s State) Open(ctx context.Context, opts Options) (*Session, error) {
 		return nil, err
 	}
 	start := time.Now()
-	store, err := s.File().Open(state.Holder{Operation: opts.Operation}, opts.Wait)
+	store, err := s.File().Open(opts.Operation, opts.Wait)
 	if err != nil {
 		return nil, s.explainOldKey(ctx, err)
 	}

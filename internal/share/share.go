@@ -5,8 +5,8 @@ package share
 import (
 	"github.com/plinth-iac/plinth/internal/backend"
 	"github.com/plinth-iac/plinth/internal/encryption"
+	"github.com/plinth-iac/plinth/internal/tfstate"
 	"github.com/plinth-iac/plinth/state"
-	"github.com/plinth-iac/plinth/state/tfstate"
 )
 
 // State is one workspace's state.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/plinth-iac/plinth/internal/backend"
+	"github.com/plinth-iac/plinth/internal/tfstate"
 	"github.com/plinth-iac/plinth/state"
-	"github.com/plinth-iac/plinth/state/tfstate"
 )
 
 const (

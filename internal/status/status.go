@@ -7,8 +7,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/lifecycle"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/plan"
 	"github.com/plinth-iac/plinth/state"
 )
@@ -63,13 +64,13 @@ func OfState(snapshot *state.Snapshot) Report {
 func OfSurvey(p *plan.Plan) Report {
 	var objects []Object
 	for _, c := range p.Changes {
-		block := p.Config.Resource(c.Addr.Block())
+		block := p.Config.Tree.Resource(c.Addr.Block())
 		switch {
 		case c.Addr.Mode != addr.Managed:
 		case c.Prior != nil:
 			objects = append(objects, describe(c.Prior))
 		case c.Stored == nil:
-			objects = append(objects, missing(&state.Object{Addr: c.Addr, Care: p.NewCare(c.Addr.Block())}, p.Timestamp))
+			objects = append(objects, missing(&state.Object{Addr: c.Addr, Care: lifecycle.Care{}.Under(p.Config.Tree, c.Addr.Block())}, p.Timestamp))
 		case !c.Stored.Care.IsDeleting() && c.Addr.Deposed == "" && block != nil:
 			objects = append(objects, missing(c.Stored, p.Timestamp))
 		}
@@ -111,18 +112,18 @@ func withUnknowns(objects []Object, intents []*state.Intent) []Object {
 func missing(stored *state.Object, now time.Time) Object {
 	record := *stored
 	record.Tainted, record.Care.Conditions = false, nil
-	record.Care = record.Care.With(state.Condition{Type: state.Ready, Reason: "Missing", Message: "The object does not exist.", Since: now})
+	record.Care = record.Care.With(lifecycle.Condition{Type: lifecycle.Ready, Reason: "Missing", Message: "The object does not exist.", Since: now})
 	if stored.Attributes != nil {
-		record.Care = record.Care.With(state.Condition{Type: state.Drifted, Holds: true, Reason: "Deleted", Message: "Deleted outside plinth.", Since: now})
+		record.Care = record.Care.With(lifecycle.Condition{Type: lifecycle.Drifted, Holds: true, Reason: "Deleted", Message: "Deleted outside plinth.", Since: now})
 	}
 	return describe(&record)
 }
 
 // healthy is the status that each type of condition has when all is well.
-var healthy = map[string]bool{state.Ready: true, state.TagsConverged: true, state.Adopted: true, state.Deleting: false, state.Drifted: false}
+var healthy = map[string]bool{lifecycle.Ready: true, lifecycle.TagsConverged: true, lifecycle.Adopted: true, lifecycle.Deleting: false, lifecycle.Drifted: false}
 
 func newObject(record *state.Object) Object {
-	return Object{Address: record.Addr.String(), Mode: cmp.Or(record.Care.Mode, string(config.Manage))}
+	return Object{Address: record.Addr.String(), Mode: cmp.Or(record.Care.Mode, string(tree.Manage))}
 }
 
 func describe(record *state.Object) Object {
@@ -132,36 +133,36 @@ func describe(record *state.Object) Object {
 		problem := c.Holds != healthy[c.Type]
 		o.Conditions = append(o.Conditions, Condition{c.Type, c.Holds, c.Reason, c.Message, c.Since, problem})
 		o.Problem = o.Problem || problem
-		o.unavailable = o.unavailable || problem && c.Type == state.Ready && !leaving
+		o.unavailable = o.unavailable || problem && c.Type == lifecycle.Ready && !leaving
 		// What is only under way has not gone wrong.
 		o.degraded = o.degraded || problem && c.Reason != "Waiting"
 	}
 	return o
 }
 
-func conditionsOf(record *state.Object) []state.Condition {
+func conditionsOf(record *state.Object) []lifecycle.Condition {
 	care := record.Care
-	if deleting, ok := care.Condition(state.Deleting); ok {
-		return []state.Condition{deleting}
+	if deleting, ok := care.Condition(lifecycle.Deleting); ok {
+		return []lifecycle.Condition{deleting}
 	}
 	if record.Addr.Deposed != "" {
-		return []state.Condition{{Type: state.Deleting, Holds: true, Reason: "Deposed", Message: "It has been replaced, and the next apply deletes it."}}
+		return []lifecycle.Condition{{Type: lifecycle.Deleting, Holds: true, Reason: "Deposed", Message: "It has been replaced, and the next apply deletes it."}}
 	}
-	ready, ok := care.Condition(state.Ready)
+	ready, ok := care.Condition(lifecycle.Ready)
 	switch {
 	case record.Tainted:
-		ready = state.Condition{Type: state.Ready, Reason: "Tainted", Message: "The next apply replaces it."}
+		ready = lifecycle.Condition{Type: lifecycle.Ready, Reason: "Tainted", Message: "The next apply replaces it."}
 	case !ok:
-		ready = state.Condition{Type: state.Ready, Holds: true, Reason: "Exists"}
+		ready = lifecycle.Condition{Type: lifecycle.Ready, Holds: true, Reason: "Exists"}
 	}
-	conditions := []state.Condition{ready}
-	for _, kind := range []string{state.TagsConverged, state.Drifted} {
+	conditions := []lifecycle.Condition{ready}
+	for _, kind := range []string{lifecycle.TagsConverged, lifecycle.Drifted} {
 		if found, ok := care.Condition(kind); ok {
 			conditions = append(conditions, found)
 		}
 	}
 	if from := record.Adopted.From; from != "" {
-		conditions = append(conditions, state.Condition{Type: state.Adopted, Holds: true, Reason: "Imported", Message: "From " + from + ".", Since: record.Adopted.At})
+		conditions = append(conditions, lifecycle.Condition{Type: lifecycle.Adopted, Holds: true, Reason: "Imported", Message: "From " + from + ".", Since: record.Adopted.At})
 	}
 	return conditions
 }

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+
+	"github.com/plinth-iac/plinth/internal/fspath"
 )
 
 // maxContent bounds what another writer can make a refresh put into state.
@@ -56,7 +58,7 @@ var draftName = regexp.MustCompile(`^\.plinth-[0-9a-f]{16}\.draft$`)
 // draftOf is where a file's next content is written. The name is fixed, so that what a kill leaves there can be found.
 func draftOf(path string) string {
 	sum := sha256.Sum256([]byte(filepath.Base(path)))
-	return parent(path) + "/.plinth-" + hex.EncodeToString(sum[:8]) + ".draft"
+	return fspath.Parent(path) + "/.plinth-" + hex.EncodeToString(sum[:8]) + ".draft"
 }
 
 // removeDraft leaves a failure for the next step to meet.

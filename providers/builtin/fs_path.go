@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"unicode/utf8"
@@ -14,6 +13,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/fspath"
 )
 
 // kind is what a path holds, in the words that messages use.
@@ -98,35 +98,15 @@ func createFailure(path string, want kind, err error) hcl.Diagnostics {
 	if absent(err) {
 		return attributeError("path", "Parent directory does not exist",
 			"Cannot create %q, because there is no directory %q. Create it first, for example with an fs_directory that this path refers to.",
-			path, parent(path))
+			path, fspath.Parent(path))
 	}
 	return failure("create", path, err)
-}
-
-// tidy drops "." elements and spare slashes. Unlike filepath.Clean it keeps
-// "..", which after a symbolic link does not cancel the element before it.
-func tidy(path string) string {
-	volume := filepath.VolumeName(path)
-	rest := filepath.ToSlash(path[len(volume):])
-	if strings.HasPrefix(rest, "/") {
-		volume += "/"
-	}
-	elements := slices.DeleteFunc(strings.Split(rest, "/"), func(e string) bool { return e == "" || e == "." })
-	if path = volume + strings.Join(elements, "/"); path == "" {
-		return "."
-	}
-	return path
-}
-
-func parent(path string) string {
-	dir, _ := filepath.Split(path)
-	return tidy(dir)
 }
 
 // pathOf is "", which names nothing, for damaged state that has no path.
 func pathOf(obj cty.Value) string {
 	if path, ok := text(obj.GetAttr("path")); ok && path != "" {
-		return tidy(path)
+		return fspath.Tidy(path)
 	}
 	return ""
 }
@@ -136,28 +116,9 @@ func sameEntry(a, b string) bool {
 	if filepath.Base(a) != filepath.Base(b) {
 		return false
 	}
-	parentA, errA := os.Stat(parent(a))
-	parentB, errB := os.Stat(parent(b))
+	parentA, errA := os.Stat(fspath.Parent(a))
+	parentB, errB := os.Stat(fspath.Parent(b))
 	return errA == nil && errB == nil && os.SameFile(parentA, parentB)
-}
-
-// Entry spells alike the paths that lead to one entry of one directory, as far
-// as symbolic links and the working directory go. It is "" if the directory is not there.
-func Entry(path string) string {
-	path = tidy(path)
-	dir := parent(path)
-	if !filepath.IsAbs(dir) {
-		here, err := os.Getwd()
-		if err != nil {
-			return ""
-		}
-		dir = here + "/" + dir // Join would cancel ".." against a link
-	}
-	dir, err := filepath.EvalSymlinks(dir)
-	if err != nil {
-		return ""
-	}
-	return filepath.Join(dir, filepath.Base(path))
 }
 
 func validatePath(config cty.Value) hcl.Diagnostics {
@@ -209,7 +170,7 @@ func stubPath(id string, want kind) (map[string]cty.Value, hcl.Diagnostics) {
 	if id == "" || !isText(id) {
 		return nil, diag.Error(nil, "Invalid import ID", "The ID is the path, in NFC-normalised UTF-8, and %+q is not one.", id)
 	}
-	path := tidy(id)
+	path := fspath.Tidy(id)
 	found, _, err := inspect(path)
 	if err != nil {
 		return nil, failure("inspect", path, err)

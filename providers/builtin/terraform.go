@@ -7,18 +7,19 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/native"
 	"github.com/plinth-iac/plinth/providers"
 )
 
 // terraform is the provider of terraform_data, terraform_remote_state and three functions.
 type terraform struct {
 	*base
-	states StateReader
+	states native.StateReader
 }
 
 // Terraform returns the provider terraform.io/builtin/terraform. If states
 // is nil, it refuses to read a terraform_remote_state.
-func Terraform(states StateReader) providers.Provider {
+func Terraform(states native.StateReader) providers.Provider {
 	b := newBase("terraform", map[string]resource{dataType: data{}})
 	b.catalog.MovesState = true
 	b.catalog.Types[providers.TypeName{Mode: addr.Data, Name: remoteStateType}] = func() (*providers.Schema, error) {

@@ -8,8 +8,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/native"
 	"github.com/plinth-iac/plinth/providers"
 )
 
@@ -23,30 +23,8 @@ var remoteStateSchema = &providers.Schema{Block: &providers.Block{Attributes: ma
 	"outputs":   {Type: cty.DynamicPseudoType, Computed: true},
 }}}
 
-// RemoteState is where a terraform_remote_state points.
-type RemoteState struct {
-	// Source is the data source's own address; it is zero for Check.
-	Source  addr.Instance
-	Backend string
-	// Config is nil while any of it is unknown.
-	Config map[string]cty.Value
-	// Workspace is "" if it is not set.
-	Workspace string
-}
-
-// StateReader reads other projects' states. Its methods may be called concurrently.
-type StateReader interface {
-	// Check finds fault with a backend or its settings, and contacts nothing.
-	Check(RemoteState) error
-	// Outputs returns the root outputs, without marks.
-	Outputs(context.Context, RemoteState) (map[string]cty.Value, error)
-}
-
-// ErrNoState is what a StateReader's error wraps when it finds no state.
-var ErrNoState = errors.New("there is no state")
-
 // locateState checks as much of a terraform_remote_state block as is known.
-func locateState(block cty.Value, states StateReader) (at RemoteState, diags hcl.Diagnostics) {
+func locateState(block cty.Value, states native.StateReader) (at native.RemoteState, diags hcl.Diagnostics) {
 	const invalid = "Invalid backend configuration"
 	backend, config := block.GetAttr("backend"), block.GetAttr("config")
 	switch diags := checkReadOnly(remoteStateSchema, block); {
@@ -78,7 +56,7 @@ func mayBeMapping(v cty.Value) bool {
 	return v.IsNull() || v.Type() == cty.DynamicPseudoType || v.Type().IsObjectType() || v.Type().IsMapType()
 }
 
-func readRemoteState(ctx context.Context, req providers.DataRequest, states StateReader) (cty.Value, hcl.Diagnostics) {
+func readRemoteState(ctx context.Context, req providers.DataRequest, states native.StateReader) (cty.Value, hcl.Diagnostics) {
 	block, failed := req.Config, cty.NullVal(remoteStateSchema.Block.ImpliedType())
 	at, diags := locateState(block, states)
 	if diags != nil {
@@ -86,7 +64,7 @@ func readRemoteState(ctx context.Context, req providers.DataRequest, states Stat
 	}
 	at.Source = req.Addr
 	stored, err := states.Outputs(ctx, at)
-	if errors.Is(err, ErrNoState) {
+	if errors.Is(err, native.ErrNoState) {
 		return failed, diag.Error(nil, "Unable to find remote state", "%s. Check config and the workspace, or apply that project first.", err)
 	} else if err != nil {
 		return failed, diag.Error(nil, "Unable to read remote state", "%s.", err)

@@ -12,6 +12,7 @@ import (
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/provision"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/providers"
 )
 
@@ -89,11 +90,11 @@ type configDescriber struct {
 
 func describeConfig(cfg *config.Config, schemas providers.Schemas) (configuration, error) {
 	d := &configDescriber{schemas: schemas, bodies: bodyDescriber{}, providers: map[string]providerConfig{}}
-	root, err := d.module(cfg.Root, nil)
+	root, err := d.module(cfg.Tree.Root, nil)
 	return configuration{d.providers, root}, err
 }
 
-func (d *configDescriber) module(m *config.Module, inherited defaultProviders) (module, error) {
+func (d *configDescriber) module(m *tree.Module, inherited defaultProviders) (module, error) {
 	defaults := d.addProviders(m, inherited)
 	described := module{Outputs: map[string]output{}, Calls: map[string]call{}, Variables: map[string]variable{}}
 	for name, o := range m.Outputs {
@@ -120,11 +121,11 @@ func (d *configDescriber) module(m *config.Module, inherited defaultProviders) (
 	return described, nil
 }
 
-func byModeAndAddress(a, b *config.Resource) int {
+func byModeAndAddress(a, b *tree.Resource) int {
 	return cmp.Or(cmp.Compare(a.Addr.Mode, b.Addr.Mode), cmp.Compare(a.Addr.Resource.String(), b.Addr.Resource.String()))
 }
 
-func (d *configDescriber) resource(r *config.Resource, key string) (resource, error) {
+func (d *configDescriber) resource(r *tree.Resource, key string) (resource, error) {
 	schema, err := resourceSchema(d.schemas, r.Provider.Config.Provider, r.Addr.Resource)
 	if err != nil {
 		return resource{}, err
@@ -143,7 +144,7 @@ func (d *configDescriber) resource(r *config.Resource, key string) (resource, er
 	return described, nil
 }
 
-func (d *configDescriber) call(c *config.Call, defaults defaultProviders) (call, error) {
+func (d *configDescriber) call(c *tree.Call, defaults defaultProviders) (call, error) {
 	arguments := make(map[string]expression, len(c.Arguments))
 	for name, argument := range c.Arguments {
 		arguments[name] = describeExpr(argument)
@@ -152,11 +153,11 @@ func (d *configDescriber) call(c *config.Call, defaults defaultProviders) (call,
 	return call{diag.HideCredentials(c.Source), arguments, describeRepetition(c.Repetition), child, c.Version, dependsOn(c.DependsOn)}, err
 }
 
-func describeRepetition(r config.Repetition) repetition {
+func describeRepetition(r tree.Repetition) repetition {
 	return repetition{describeExpr(r.Count), describeExpr(r.ForEach)}
 }
 
-func describeVariable(v *config.Variable) (variable, error) {
+func describeVariable(v *tree.Variable) (variable, error) {
 	described := variable{
 		Description: v.Description, Required: v.Default == cty.NilVal,
 		Sensitive: v.Sensitive, Ephemeral: v.Ephemeral, Deprecated: v.Deprecated,

@@ -14,6 +14,7 @@ import (
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/render"
+	"github.com/plinth-iac/plinth/internal/secrets"
 	"github.com/plinth-iac/plinth/plan"
 	"github.com/plinth-iac/plinth/state"
 )
@@ -143,7 +144,7 @@ func describeChange(c *plan.Change, moved bool) *resourceChange {
 		described.Action = "import"
 	}
 	if c.ImportIsSecret() {
-		described.Import = &importing{ID: plan.HiddenID}
+		described.Import = &importing{ID: secrets.Placeholder}
 	}
 	if moved {
 		described.Previous = new(describeAddress(c.Stored.Addr.Instance))

@@ -9,7 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
-	"github.com/plinth-iac/plinth/config"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/providers"
 )
 
@@ -22,14 +22,14 @@ type expression struct {
 // nested block, an expressions or a list or map of them.
 type expressions map[string]any
 
-func describeExpr(e *config.Expr) expression {
+func describeExpr(e *tree.Expr) expression {
 	if e == nil {
 		return expression{}
 	}
 	return describeSyntax(e.Syntax, functionRefs(e.Refs))
 }
 
-func describeSyntax(syntax hcl.Expression, functions []config.Ref) expression {
+func describeSyntax(syntax hcl.Expression, functions []tree.Ref) expression {
 	described := expression{References: references(syntax.Variables())}
 	for _, function := range functions {
 		if syntax.Range().Overlaps(function.Range) {
@@ -42,10 +42,10 @@ func describeSyntax(syntax hcl.Expression, functions []config.Ref) expression {
 	return described
 }
 
-func functionRefs(refs []config.Ref) []config.Ref {
-	var functions []config.Ref
+func functionRefs(refs []tree.Ref) []tree.Ref {
+	var functions []tree.Ref
 	for _, ref := range refs {
-		if ref.Kind == config.RefFunction {
+		if ref.Kind == tree.RefFunction {
 			functions = append(functions, ref)
 		}
 	}
@@ -56,11 +56,11 @@ func functionRefs(refs []config.Ref) []config.Ref {
 type bodyDescriber map[*providers.Block]*hcl.BodySchema
 
 // describe leaves out dynamic blocks, for which the format has no place.
-func (d bodyDescriber) describe(body config.Body, block *providers.Block) expressions {
+func (d bodyDescriber) describe(body tree.Body, block *providers.Block) expressions {
 	return d.body(body.Syntax, block, functionRefs(body.Refs))
 }
 
-func (d bodyDescriber) body(body hcl.Body, block *providers.Block, functions []config.Ref) expressions {
+func (d bodyDescriber) body(body hcl.Body, block *providers.Block, functions []tree.Ref) expressions {
 	// Planning has reported whatever is wrong with the body.
 	content, _, _ := body.PartialContent(d.schema(block))
 	described := expressions{}
@@ -79,7 +79,7 @@ func (d bodyDescriber) body(body hcl.Body, block *providers.Block, functions []c
 	return described
 }
 
-func (d bodyDescriber) nested(blocks hcl.Blocks, nested *providers.Nested, functions []config.Ref) any {
+func (d bodyDescriber) nested(blocks hcl.Blocks, nested *providers.Nested, functions []tree.Ref) any {
 	list := make([]expressions, len(blocks))
 	for i, block := range blocks {
 		list[i] = d.body(block.Body, nested.Block, functions)

@@ -68,7 +68,7 @@ func (w *planWriter) variables() {
 		Value json.RawMessage `json:"value"`
 	}
 	variables := map[string]variable{}
-	for name, declared := range w.plan.Config.Root.Variables {
+	for name, declared := range w.plan.Config.Tree.Root.Variables {
 		value, given := w.plan.Variables[name]
 		if !given || declared.Ephemeral {
 			value = declared.Default
@@ -167,7 +167,7 @@ func (w *planWriter) priorOutputs() map[string]state.Output {
 		if o.Action != plan.Delete && o.After.IsWhollyKnown() {
 			output = state.Output{Value: o.After, Sensitive: o.AfterSensitive}
 		}
-		if declared := w.plan.Config.Root.Outputs[o.Name]; declared != nil {
+		if declared := w.plan.Config.Tree.Root.Outputs[o.Name]; declared != nil {
 			output.Deprecated = declared.Deprecated
 		}
 		if !output.Value.IsNull() {

@@ -15,7 +15,9 @@ import (
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/depset"
 	"github.com/plinth-iac/plinth/internal/marks"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/plan"
 	"github.com/plinth-iac/plinth/providers"
 	"github.com/plinth-iac/plinth/state"
@@ -49,7 +51,7 @@ func changesFixture(t *testing.T) (*state.Snapshot, *plan.Plan) {
 		`{"id":"n","input":{"value":"same","type":"string"},"output":{"value":"same","type":"string"}}`)
 	first, second := record(`module.b["k"].terraform_data.n[0]`, `{"id":"n0"}`), record(`module.b["k"].terraform_data.n[1]`, `{"id":"n1"}`)
 	tainted.Tainted, deposed.Addr.Deposed, deep.Sensitive = true, "0000abcd", []cty.Path{cty.GetAttrPath("input")}
-	forgotten.Dependencies = state.NewDependencies("", []addr.Block{tainted.Addr.Block(), deep.Addr.Block()}, nil)
+	forgotten.Dependencies = depset.New("", []addr.Block{tainted.Addr.Block(), deep.Addr.Block()}, nil)
 	snap := &state.Snapshot{
 		Objects: []*state.Object{forgotten, old, tainted, deposed, deep, first, second},
 		Outputs: map[string]state.Output{"changed": {Value: str("old")}, "gone": {Value: str("old"), Sensitive: true}, "partly": {Value: str("old")}},
@@ -223,7 +225,7 @@ func TestDriftByMode(t *testing.T) {
 
 func TestEphemeralVariableIsNotShown(t *testing.T) {
 	cfg := emptyConfig(t)
-	cfg.Root.Variables["token"] = &config.Variable{Type: cty.String, Ephemeral: true}
+	cfg.Tree.Root.Variables["token"] = &tree.Variable{Type: cty.String, Ephemeral: true}
 	_, doc := parsePlan(t, &plan.Plan{Config: cfg, Variables: map[string]cty.Value{"token": str("hunter2")}})
 	if strings.Contains(string(doc), "hunter2") {
 		t.Errorf("the plan holds the value: %s", doc)
@@ -233,7 +235,7 @@ func TestEphemeralVariableIsNotShown(t *testing.T) {
 // manyUpdates updates n instances, ten to a module instance.
 func manyUpdates(t testing.TB, schemas providers.Schemas, n int) *plan.Plan {
 	p := &plan.Plan{Config: emptyConfig(t), Schemas: schemas}
-	dependencies := state.NewDependencies("", []addr.Block{at("terraform_data.base").Block()}, nil)
+	dependencies := depset.New("", []addr.Block{at("terraform_data.base").Block()}, nil)
 	for i := range n {
 		id := str(fmt.Sprint(i))
 		o := &state.Object{Addr: at(fmt.Sprintf("module.m[%d].terraform_data.a[%d]", i/10, i%10)), Provider: terraform, Dependencies: dependencies}

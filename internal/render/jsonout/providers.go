@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
-
-	"github.com/hashicorp/go-version"
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/constraint"
+	"github.com/plinth-iac/plinth/internal/tree"
 	"github.com/plinth-iac/plinth/providers"
 )
 
@@ -37,7 +36,7 @@ type defaultProviders map[addr.Provider]providerConfig
 
 // addProviders makes an entry for each of m's provider blocks, and for each
 // provider that it needs and does not have from its caller.
-func (d *configDescriber) addProviders(m *config.Module, inherited defaultProviders) defaultProviders {
+func (d *configDescriber) addProviders(m *tree.Module, inherited defaultProviders) defaultProviders {
 	defaults := defaultProviders{}
 	for _, block := range m.Providers {
 		if block.Implied {
@@ -80,7 +79,7 @@ func (d *configDescriber) addOnce(entry providerConfig) {
 }
 
 // passedAlias reports whether m uses an aliased configuration of provider that a caller gave it.
-func passedAlias(m *config.Module, provider addr.Provider) bool {
+func passedAlias(m *tree.Module, provider addr.Provider) bool {
 	for _, r := range m.Resources {
 		if c := r.Provider.Config; c.Provider == provider && c.Alias != "" && c.Module != m.Path {
 			return true
@@ -89,7 +88,7 @@ func passedAlias(m *config.Module, provider addr.Provider) bool {
 	return false
 }
 
-func requirementEntry(m *config.Module, name string) providerConfig {
+func requirementEntry(m *tree.Module, name string) providerConfig {
 	entry := providerConfig{Name: name, Module: m.Path}
 	if required := m.Requirements[name]; required != nil {
 		entry.FullName, entry.Constraint = required.Source.String(), normalConstraint(required.Constraint)
@@ -97,14 +96,14 @@ func requirementEntry(m *config.Module, name string) providerConfig {
 	return entry
 }
 
-func blockEntry(m *config.Module, block *config.Provider) providerConfig {
+func blockEntry(m *tree.Module, block *tree.Provider) providerConfig {
 	entry := requirementEntry(m, block.LocalName)
 	entry.FullName, entry.Alias = cmp.Or(entry.FullName, block.Addr.Provider.String()), block.Addr.Alias
 	return entry
 }
 
 // providerKey finds the entry for the configuration that serves a resource of m.
-func providerKey(m *config.Module, bound addr.ProviderConfig, defaults defaultProviders) string {
+func providerKey(m *tree.Module, bound addr.ProviderConfig, defaults defaultProviders) string {
 	entry, named := defaults[bound.Provider]
 	if named && bound.Alias == "" && entry.Module != bound.Module {
 		return entry.key()
@@ -121,7 +120,7 @@ func providerKey(m *config.Module, bound addr.ProviderConfig, defaults defaultPr
 // providerSources maps each provider to its address as first written.
 func providerSources(cfg *config.Config) map[addr.Provider]addr.Provider {
 	sources := map[addr.Provider]addr.Provider{}
-	for _, m := range cfg.Modules() {
+	for _, m := range cfg.Tree.Modules() {
 		for _, name := range slices.Sorted(maps.Keys(m.Requirements)) {
 			required := m.Requirements[name]
 			sources[required.Provider] = cmp.Or(sources[required.Provider], required.Source)
@@ -130,33 +129,11 @@ func providerSources(cfg *config.Config) map[addr.Provider]addr.Provider {
 	return sources
 }
 
-// normalConstraint spells versions in full, orders the terms by version and drops repeats.
-func normalConstraint(constraint string) string {
-	type term struct {
-		version *version.Version
-		rank    int
-		text    string
+// normalConstraint is text as a lock file has it. Only init refuses one that is not valid.
+func normalConstraint(text string) string {
+	parsed, err := constraint.Parse([]string{text})
+	if err != nil {
+		return text
 	}
-	ranks := []string{">", ">=", "", "~>", "~> minor", "<=", "<", "!="}
-	var terms []term
-	for text := range strings.SplitSeq(constraint, ",") {
-		number := strings.TrimSpace(strings.TrimLeft(text, "<>=!~ \t"))
-		v, err := version.NewVersion(number)
-		if err != nil {
-			return constraint
-		}
-		lead, _, _ := strings.Cut(text, number)
-		operator := strings.TrimPrefix(strings.TrimSpace(lead), "=")
-		kind, spelt := operator, v.String()
-		if operator == "~>" && strings.Count(number, ".") < 2 {
-			kind, spelt = "~> minor", strings.TrimSuffix(spelt, ".0")
-		}
-		terms = append(terms, term{v, slices.Index(ranks, kind), strings.TrimSpace(operator + " " + spelt)})
-	}
-	slices.SortFunc(terms, func(a, b term) int { return cmp.Or(a.version.Compare(b.version), cmp.Compare(a.rank, b.rank)) })
-	texts := make([]string, len(terms))
-	for i, t := range terms {
-		texts[i] = t.text
-	}
-	return strings.Join(slices.Compact(texts), ", ")
+	return parsed.String()
 }

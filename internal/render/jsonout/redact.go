@@ -18,7 +18,7 @@ func RedactedPlan(w io.Writer, p *plan.Plan) error {
 	r := &redactor{secrets: p.Secrets(), masks: map[objectKey][]any{}}
 	return r.rewrite(w, func(w io.Writer) error { return Plan(w, p) }, func(doc jsonObject) {
 		for name, v := range objectAt(doc, "variables") {
-			declared := p.Config.Root.Variables[name]
+			declared := p.Config.Tree.Root.Variables[name]
 			r.member(asObject(v), "value", declared.Sensitive || declared.Ephemeral)
 		}
 		r.changes(doc)

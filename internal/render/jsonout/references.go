@@ -3,8 +3,8 @@ package jsonout
 import (
 	"github.com/hashicorp/hcl/v2"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/tree"
 )
 
 // references lists each traversal, then its ever shorter prefixes down to the
@@ -23,7 +23,7 @@ func references(traversals []hcl.Traversal) []string {
 	return list
 }
 
-func dependsOn(refs []config.Ref) []string {
+func dependsOn(refs []tree.Ref) []string {
 	list := make([]string, len(refs))
 	for i, ref := range refs {
 		texts, subject, _ := splitReference(ref.Traversal)

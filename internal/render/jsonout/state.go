@@ -11,6 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/depset"
 	"github.com/plinth-iac/plinth/providers"
 	"github.com/plinth-iac/plinth/state"
 )
@@ -61,7 +62,7 @@ func (s *stream) state(key string, objects moduleTree[stateObject], outputs map[
 		s.text("terraform_version", LanguageVersion)
 		s.open("values", '{')
 		s.stateOutputs(outputs)
-		writer := objectWriter{stream: s, dependencies: map[state.DependenciesID][]byte{}}
+		writer := objectWriter{stream: s, dependencies: map[depset.ID][]byte{}}
 		objects.write(s, writer.write)
 		s.close('}')
 	}
@@ -91,7 +92,7 @@ type objectWriter struct {
 	*stream
 	trees trees
 	// dependencies saves flattening a block's set again for each instance.
-	dependencies map[state.DependenciesID][]byte
+	dependencies map[depset.ID][]byte
 }
 
 func (w *objectWriter) write(objects []stateObject) {
@@ -113,7 +114,7 @@ func (w *objectWriter) write(objects []stateObject) {
 	}
 }
 
-func (w *objectWriter) dependsOn(set *state.Dependencies) []byte {
+func (w *objectWriter) dependsOn(set *depset.Set) []byte {
 	encoded, done := w.dependencies[set.ID()]
 	if !done {
 		blocks := set.All()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/lifecycle"
 	"github.com/plinth-iac/plinth/state"
 )
 
@@ -75,7 +76,7 @@ type condition struct {
 }
 
 // encodeCare returns nil if there is nothing to remember.
-func encodeCare(c state.Care) *care {
+func encodeCare(c lifecycle.Care) *care {
 	if (&state.Object{Care: c}).Equal(&state.Object{}) {
 		return nil
 	}
@@ -95,7 +96,7 @@ func encodeCare(c state.Care) *care {
 	return out
 }
 
-func (c *care) decode() (out state.Care, err error) {
+func (c *care) decode() (out lifecycle.Care, err error) {
 	if c == nil {
 		return out, nil
 	}
@@ -114,18 +115,18 @@ func (c *care) decode() (out state.Care, err error) {
 		}
 	}
 	if len(c.Tags) > 0 {
-		out.Tags = make(map[string]state.Tags, len(c.Tags))
+		out.Tags = make(map[string]lifecycle.Tags, len(c.Tags))
 	}
 	for label, t := range c.Tags {
 		slices.Sort(t.Removed)
 		slices.Sort(t.Unseen)
-		out.Tags[label] = state.Tags(t)
+		out.Tags[label] = lifecycle.Tags(t)
 	}
 	for _, found := range c.Conditions {
 		found.Since = wholeSeconds(found.Since)
-		out.Conditions = append(out.Conditions, state.Condition(found))
+		out.Conditions = append(out.Conditions, lifecycle.Condition(found))
 	}
-	slices.SortStableFunc(out.Conditions, func(a, b state.Condition) int { return strings.Compare(a.Type, b.Type) })
+	slices.SortStableFunc(out.Conditions, func(a, b lifecycle.Condition) int { return strings.Compare(a.Type, b.Type) })
 	return out, nil
 }
 

@@ -1,4 +1,5 @@
-package state
+// Package lifecycle is what state remembers for plinth's lifecycle settings.
+package lifecycle
 
 import (
 	"maps"
@@ -7,7 +8,6 @@ import (
 	"time"
 
 	"github.com/plinth-iac/plinth/config/addr"
-	"github.com/plinth-iac/plinth/internal/wire"
 )
 
 // Care is what plinth's lifecycle settings remember of an object, so that they
@@ -103,52 +103,10 @@ func (c Care) Without(kind string) Care {
 	return c
 }
 
-func (c Care) equal(o Care) bool {
+// Equal reports whether both say the same.
+func (c Care) Equal(o Care) bool {
 	return c.Mode == o.Mode && c.WaitForDeletion == o.WaitForDeletion && c.DeletedWith == o.DeletedWith && c.Pending == o.Pending &&
 		slices.Equal(c.Conditions, o.Conditions) && maps.EqualFunc(c.Tags, o.Tags, func(a, b Tags) bool {
 		return maps.Equal(a.Applied, b.Applied) && slices.Equal(a.Removed, b.Removed) && slices.Equal(a.Unseen, b.Unseen) && maps.Equal(a.Owner, b.Owner)
 	})
-}
-
-func (c Care) encode(w *wire.Writer) {
-	hasParent := c.DeletedWith != addr.Instance{}
-	w.Flags(c.Pending, hasParent)
-	w.Text(c.Mode)
-	w.Int(int64(c.WaitForDeletion))
-	if hasParent {
-		w.Instance(c.DeletedWith)
-	}
-	wire.WriteMap(w, c.Tags, func(t Tags) {
-		wire.WriteMap(w, t.Applied, w.Text)
-		wire.WriteList(w, t.Removed, w.Text)
-		wire.WriteList(w, t.Unseen, w.Text)
-		wire.WriteMap(w, t.Owner, w.Text)
-	})
-	wire.WriteList(w, c.Conditions, func(condition Condition) {
-		w.Flags(condition.Holds)
-		w.Text(condition.Type)
-		w.Text(condition.Reason)
-		w.Text(condition.Message)
-		w.Int(condition.Since.Unix())
-	})
-}
-
-func decodeCare(r *wire.Reader) Care {
-	var c Care
-	var hasParent bool
-	r.Flags(&c.Pending, &hasParent)
-	c.Mode, c.WaitForDeletion = r.Text(), time.Duration(r.Int())
-	if hasParent {
-		c.DeletedWith = r.Instance()
-	}
-	c.Tags = wire.ReadMap(r, func() Tags {
-		return Tags{Applied: wire.ReadMap(r, r.Text), Removed: wire.ReadList(r, r.Text), Unseen: wire.ReadList(r, r.Text), Owner: wire.ReadMap(r, r.Text)}
-	})
-	c.Conditions = wire.ReadList(r, func() (condition Condition) {
-		r.Flags(&condition.Holds)
-		condition.Type, condition.Reason, condition.Message = r.Text(), r.Text(), r.Text()
-		condition.Since = time.Unix(r.Int(), 0).UTC()
-		return condition
-	})
-	return c
 }

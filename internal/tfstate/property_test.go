@@ -9,6 +9,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/depset"
+	"github.com/plinth-iac/plinth/internal/lifecycle"
 	"github.com/plinth-iac/plinth/internal/valuejson"
 	"github.com/plinth-iac/plinth/state"
 )
@@ -17,7 +19,7 @@ import (
 func TestRoundTrip(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var e Encoder
-		g := generator{T: t, sets: []*state.Dependencies{nil}}
+		g := generator{T: t, sets: []*depset.Set{nil}}
 		s := &state.Snapshot{}
 		for range 3 {
 			s = g.next(s)
@@ -31,7 +33,7 @@ func TestRoundTrip(t *testing.T) {
 
 type generator struct {
 	*rapid.T
-	sets []*state.Dependencies
+	sets []*depset.Set
 }
 
 func oneOf[T any](g *generator, choices ...T) T {
@@ -75,14 +77,14 @@ func (g *generator) attributes() []byte {
 	return text
 }
 
-func (g *generator) set() *state.Dependencies {
+func (g *generator) set() *depset.Set {
 	if g.flag() {
 		var own []addr.Block
 		for range g.upTo(2) {
 			own = append(own, g.instance().Block())
 		}
-		includes := []*state.Dependencies{oneOf(g, g.sets...), oneOf(g, g.sets...)}
-		g.sets = append(g.sets, state.NewDependencies(g.instance().Module.Module(), own, includes))
+		includes := []*depset.Set{oneOf(g, g.sets...), oneOf(g, g.sets...)}
+		g.sets = append(g.sets, depset.New(g.instance().Module.Module(), own, includes))
 	}
 	return oneOf(g, g.sets...)
 }
@@ -104,13 +106,13 @@ func (g *generator) object(at addr.Instance) *state.Object {
 		o.Attributes, o.Flat = nil, oneOf(g, map[string]string{}, map[string]string{g.text(): g.text()})
 	}
 	if g.flag() {
-		o.Care = state.Care{
+		o.Care = lifecycle.Care{
 			Mode: oneOf(g, "", "observe", "paused"), WaitForDeletion: time.Duration(g.upTo(1 << 30)), Pending: g.flag(),
 			DeletedWith: oneOf(g, addr.Instance{}, g.instance()),
-			Tags: map[string]state.Tags{
-				g.text(): oneOf(g, state.Tags{}, state.Tags{Applied: map[string]string{g.text(): g.text()}, Removed: []string{g.text()}}),
+			Tags: map[string]lifecycle.Tags{
+				g.text(): oneOf(g, lifecycle.Tags{}, lifecycle.Tags{Applied: map[string]string{g.text(): g.text()}, Removed: []string{g.text()}}),
 			},
-		}.With(state.Condition{Type: state.Ready, Holds: g.flag(), Message: g.text(), Since: oneOf(g, time.Time{}, g.time())})
+		}.With(lifecycle.Condition{Type: lifecycle.Ready, Holds: g.flag(), Message: g.text(), Since: oneOf(g, time.Time{}, g.time())})
 	}
 	return o
 }

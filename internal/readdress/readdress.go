@@ -1,4 +1,5 @@
-package state
+// Package readdress moves objects within a state, as `state mv` does.
+package readdress
 
 import (
 	"errors"
@@ -6,16 +7,18 @@ import (
 	"slices"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/depset"
+	"github.com/plinth-iac/plinth/state"
 )
 
 // Move is the change of address of one instance, resource or module instance.
 type Move struct{ From, To addr.Target }
 
-// Move works out the batch that readdresses everything at from, deposed objects and intents
+// Plan works out the batch that readdresses everything at from, deposed objects and intents
 // included, and keeps dependents pointing at it. It lists one Move for each
 // module instance that holds objects, or else just the one asked for.
-func (s *Snapshot) Move(from, to addr.Target) ([]Move, Batch, error) {
-	var moving []*Object
+func Plan(s *state.Snapshot, from, to addr.Target) ([]Move, state.Batch, error) {
+	var moving []*state.Object
 	all := s.WithIntents()
 	for _, o := range all {
 		// A module without a key means that one instance, or keys could not be added.
@@ -23,9 +26,9 @@ func (s *Snapshot) Move(from, to addr.Target) ([]Move, Batch, error) {
 			moving = append(moving, o)
 		}
 	}
-	slices.SortStableFunc(moving, func(a, b *Object) int { return a.Addr.Compare(b.Addr) })
-	if err := s.checkMove(from, to, moving); err != nil {
-		return nil, Batch{}, err
+	slices.SortStableFunc(moving, func(a, b *state.Object) int { return a.Addr.Compare(b.Addr) })
+	if err := checkMove(s, from, to, moving); err != nil {
+		return nil, state.Batch{}, err
 	}
 	// unit is what has to be free at the destination.
 	unit := func(i addr.Instance) addr.Target { return addr.Target(i) }
@@ -41,7 +44,7 @@ func (s *Snapshot) Move(from, to addr.Target) ([]Move, Batch, error) {
 		occupied[unit(o.Addr.Instance)] = true
 	}
 	var moves []Move
-	destinations := make(map[*Object]addr.Instance, len(moving))
+	destinations := make(map[*state.Object]addr.Instance, len(moving))
 	depth := from.Module.Depth()
 	for _, o := range moving {
 		at := addr.Instance(to)
@@ -54,22 +57,22 @@ func (s *Snapshot) Move(from, to addr.Target) ([]Move, Batch, error) {
 			at.Key = o.Addr.Key
 		}
 		if occupied[unit(at)] {
-			return nil, Batch{}, fmt.Errorf("state already holds %s", unit(at))
+			return nil, state.Batch{}, fmt.Errorf("state already holds %s", unit(at))
 		}
 		destinations[o], moves = at, append(moves, Move{unit(o.Addr.Instance), unit(at)})
 	}
-	return slices.Compact(moves), s.readdress(destinations), nil
+	return slices.Compact(moves), readdress(s, destinations), nil
 }
 
 // isWholeResource tells TYPE.NAME as all the instances from TYPE.NAME as the only one.
-func isWholeResource(from addr.Target, moving []*Object) bool {
-	return !from.IsModule() && slices.ContainsFunc(moving, func(o *Object) bool { return o.Addr.Key != from.Key })
+func isWholeResource(from addr.Target, moving []*state.Object) bool {
+	return !from.IsModule() && slices.ContainsFunc(moving, func(o *state.Object) bool { return o.Addr.Key != from.Key })
 }
 
-func (s *Snapshot) checkMove(from, to addr.Target, moving []*Object) error {
+func checkMove(s *state.Snapshot, from, to addr.Target, moving []*state.Object) error {
 	switch {
 	case len(moving) == 0:
-		if slices.ContainsFunc(s.Objects, func(o *Object) bool { return from.Covers(o.Addr.Instance) }) {
+		if slices.ContainsFunc(s.Objects, func(o *state.Object) bool { return from.Covers(o.Addr.Instance) }) {
 			return fmt.Errorf("%s has keys, so move its instances one at a time, or write a moved block", from)
 		}
 		return fmt.Errorf("state holds nothing at %s", from)
@@ -85,23 +88,23 @@ func (s *Snapshot) checkMove(from, to addr.Target, moving []*Object) error {
 	return nil
 }
 
-func (s *Snapshot) readdress(destinations map[*Object]addr.Instance) Batch {
+func readdress(s *state.Snapshot, destinations map[*state.Object]addr.Instance) state.Batch {
 	// A name that is left behind would bind to whatever takes it next.
-	forwarder := Forwarder{vacated: map[addr.Block]bool{}}
+	forwarder := depset.Forwarder{Vacated: map[addr.Block]bool{}}
 	movedTo := map[addr.Instance]addr.Instance{}
 	for o, at := range destinations {
 		movedTo[o.Addr.Instance] = at
 		forwarder.Moved(o.Addr.Instance, at)
-		forwarder.vacated[o.Addr.Block()] = true
+		forwarder.Vacated[o.Addr.Block()] = true
 	}
 	for _, o := range s.WithIntents() {
 		at, moves := destinations[o]
 		if !moves {
 			at = o.Addr.Instance
 		}
-		delete(forwarder.vacated, at.Block())
+		delete(forwarder.Vacated, at.Block())
 	}
-	follow := func(o *Object) *Object {
+	follow := func(o *state.Object) *state.Object {
 		next := *o
 		next.Dependencies = forwarder.Forward(o.Dependencies)
 		if parent, moves := movedTo[o.Care.DeletedWith]; moves {
@@ -110,12 +113,12 @@ func (s *Snapshot) readdress(destinations map[*Object]addr.Instance) Batch {
 		if at, moves := destinations[o]; moves {
 			next.Addr.Instance = at
 			if at.Module != o.Addr.Module { // what it uses may have stayed in the old module instance
-				next.Dependencies = NewDependencies("", nil, []*Dependencies{next.Dependencies})
+				next.Dependencies = depset.New("", nil, []*depset.Set{next.Dependencies})
 			}
 		}
 		return &next
 	}
-	var b Batch
+	var b state.Batch
 	for _, o := range s.Objects {
 		next := follow(o)
 		if next.Addr != o.Addr {

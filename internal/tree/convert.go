@@ -1,4 +1,4 @@
-package config
+package tree
 
 import (
 	"errors"
@@ -34,7 +34,7 @@ func (v *Variable) Convert(given cty.Value) (cty.Value, error) {
 	if err == nil {
 		return value, nil
 	}
-	if v.secret() || given.ContainsMarked() { // cty's messages name map keys
+	if v.Secret() || given.ContainsMarked() { // cty's messages name map keys
 		return cty.NilVal, fmt.Errorf("a value of type %s is required", typeexpr.TypeString(v.Type))
 	}
 	if at, ok := errors.AsType[cty.PathError](err); ok && len(at.Path) > 0 {
@@ -43,7 +43,8 @@ func (v *Variable) Convert(given cty.Value) (cty.Value, error) {
 	return cty.NilVal, err
 }
 
-func (v *Variable) secret() bool { return v.Sensitive || v.Ephemeral }
+// Secret reports whether no message may quote the value.
+func (v *Variable) Secret() bool { return v.Sensitive || v.Ephemeral }
 
 // loosen turns the collections that defaults reach into tuples and objects.
 // Defaults.Apply would otherwise unify their elements, comparing all pairs.

@@ -9,6 +9,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/depset"
+	"github.com/plinth-iac/plinth/internal/lifecycle"
 	"github.com/plinth-iac/plinth/state"
 )
 
@@ -97,7 +99,7 @@ func date(year int) time.Time { return time.Date(year, 1, 2, 3, 4, 5, 0, time.UT
 
 // full has every field set.
 func full() *state.Object {
-	inner := state.NewDependencies("module.net", blocks("module.net.data.t.d"), nil)
+	inner := depset.New("module.net", blocks("module.net.data.t.d"), nil)
 	return &state.Object{
 		Addr:         addr.Object{Instance: instanceAt(`module.net["a.\"b"].module.zone[2].t.full["é"]`), Deposed: "0badf00d"},
 		Provider:     addr.ProviderConfig{Module: "module.net", Provider: addr.ImpliedProvider("t"), Alias: "eu", Key: addr.StringKey("west")},
@@ -107,13 +109,13 @@ func full() *state.Object {
 		Private:   []byte{0, 255}, Identity: []byte(`{"id":"i"}`), IdentityVersion: 2,
 		Tainted: true, CreateBeforeDestroy: true, SkipDestroy: true,
 		Adopted:      state.Adoption{From: "i", At: date(2030)},
-		Dependencies: state.NewDependencies("", blocks("t.a"), []*state.Dependencies{inner}),
-		Care: state.Care{
+		Dependencies: depset.New("", blocks("t.a"), []*depset.Set{inner}),
+		Care: lifecycle.Care{
 			Mode: "paused", WaitForDeletion: 90 * time.Second, Pending: true, DeletedWith: instanceAt("module.net[0].t.parent[1]"),
-			Tags: map[string]state.Tags{"tags": {
+			Tags: map[string]lifecycle.Tags{"tags": {
 				Applied: map[string]string{"a": "1", "stack": "prod"}, Removed: []string{"b", "c"}, Unseen: []string{"c"}, Owner: map[string]string{"stack": "prod"},
 			}},
-			Conditions: []state.Condition{{Type: state.Deleting, Holds: true, Reason: "TimedOut", Message: "m", Since: date(2031)}},
+			Conditions: []lifecycle.Condition{{Type: lifecycle.Deleting, Holds: true, Reason: "TimedOut", Message: "m", Since: date(2031)}},
 		},
 	}
 }
@@ -121,7 +123,7 @@ func full() *state.Object {
 func fullIntent() *state.Intent {
 	o := full()
 	o.Addr.Deposed, o.Attributes, o.Flat = "", nil, nil
-	o.Dependencies = state.NewDependencies("", blocks("t.b"), []*state.Dependencies{o.Dependencies})
+	o.Dependencies = depset.New("", blocks("t.b"), []*depset.Set{o.Dependencies})
 	return &state.Intent{Object: o, Operation: state.Create, ImportID: "i", Since: date(2032)}
 }
 
@@ -142,10 +144,10 @@ func sample() *state.Snapshot {
 // large has resources of ten instances, each of which depends on a base and on a neighbour of it.
 func large(objects int) *state.Snapshot {
 	s := &state.Snapshot{}
-	base := state.NewDependencies("", blocks("t.base"), nil)
+	base := depset.New("", blocks("t.base"), nil)
 	for n := range objects / 10 {
 		first := plain(fmt.Sprintf("t.r%06d", n))
-		first.Dependencies = state.NewDependencies("", blocks(fmt.Sprintf("t.neighbour%d", n)), []*state.Dependencies{base})
+		first.Dependencies = depset.New("", blocks(fmt.Sprintf("t.neighbour%d", n)), []*depset.Set{base})
 		for i := range 10 {
 			o := *first
 			o.Addr.Key = addr.IntKey(i)

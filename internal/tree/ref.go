@@ -1,4 +1,4 @@
-package config
+package tree
 
 import (
 	"github.com/hashicorp/hcl/v2"

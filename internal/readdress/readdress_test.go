@@ -1,4 +1,4 @@
-package state
+package readdress
 
 import (
 	"fmt"
@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/depset"
+	"github.com/plinth-iac/plinth/state"
 )
 
 func randomInstance(r *rand.Rand) addr.Instance {
@@ -19,13 +21,13 @@ func randomInstance(r *rand.Rand) addr.Instance {
 }
 
 // randomChain makes objects that each depend on the one before. Private holds an object's place in the chain.
-func randomChain(r *rand.Rand) (chain []*Object) {
-	var uses *Dependencies
+func randomChain(r *rand.Rand) (chain []*state.Object) {
+	var uses *depset.Set
 	for len(chain) < 8 {
 		at := randomInstance(r)
-		if !slices.ContainsFunc(chain, func(o *Object) bool { return o.Addr.Instance == at }) {
-			chain = append(chain, &Object{Addr: at.Current(), Private: []byte{byte(len(chain))}, Dependencies: uses})
-			uses = NewDependencies("", []addr.Block{at.Block()}, []*Dependencies{uses})
+		if !slices.ContainsFunc(chain, func(o *state.Object) bool { return o.Addr.Instance == at }) {
+			chain = append(chain, &state.Object{Addr: at.Current(), Private: []byte{byte(len(chain))}, Dependencies: uses})
+			uses = depset.New("", []addr.Block{at.Block()}, []*depset.Set{uses})
 		}
 	}
 	return chain
@@ -44,8 +46,8 @@ func TestMovesLoseNoObjectAndNoDependency(t *testing.T) {
 			case 1:
 				from, to = addr.Target{Module: from.Module}, addr.Target{Module: to.Module}
 			}
-			sorted := slices.SortedFunc(slices.Values(chain), func(a, b *Object) int { return a.Addr.Compare(b.Addr) })
-			if _, batch, err := (&Snapshot{Objects: sorted}).Move(from, to); err == nil {
+			sorted := slices.SortedFunc(slices.Values(chain), func(a, b *state.Object) int { return a.Addr.Compare(b.Addr) })
+			if _, batch, err := Plan(&state.Snapshot{Objects: sorted}, from, to); err == nil {
 				made++
 				checkMoved(t, chain, batch, to)
 			}
@@ -57,7 +59,7 @@ func TestMovesLoseNoObjectAndNoDependency(t *testing.T) {
 }
 
 // checkMoved applies batch to chain.
-func checkMoved(t *testing.T, chain []*Object, batch Batch, to addr.Target) {
+func checkMoved(t *testing.T, chain []*state.Object, batch state.Batch, to addr.Target) {
 	t.Helper()
 	for _, o := range batch.Put {
 		old := chain[o.Private[0]].Addr
@@ -70,10 +72,12 @@ func checkMoved(t *testing.T, chain []*Object, batch Batch, to addr.Target) {
 	for _, o := range chain {
 		held[o.Addr], blocks[o.Addr.Block()] = true, true
 	}
-	same(t, len(held), len(chain))
+	if len(held) != len(chain) {
+		t.Fatalf("after a move to %s, two objects share an address", to)
+	}
 	for i, o := range chain {
 		uses := o.Dependencies.All()
-		if slices.ContainsFunc(chain[:i], func(used *Object) bool { return !slices.Contains(uses, used.Addr.Block()) }) ||
+		if slices.ContainsFunc(chain[:i], func(used *state.Object) bool { return !slices.Contains(uses, used.Addr.Block()) }) ||
 			slices.ContainsFunc(uses, func(b addr.Block) bool { return !blocks[b] }) {
 			t.Fatalf("after a move to %s, %s depends on %v", to, o.Addr, uses)
 		}
@@ -82,13 +86,18 @@ func checkMoved(t *testing.T, chain []*Object, batch Batch, to addr.Target) {
 
 func TestMoveOutOfAModuleInstanceWidensItsDependencies(t *testing.T) {
 	from, err := addr.ParseTarget("module.m[0].t.user")
-	noError(t, err)
+	if err != nil {
+		t.Fatal(err)
+	}
 	used := addr.Block{Module: "module.m", Resource: addr.Resource{Type: "t", Name: "used"}}
-	user := &Object{Addr: addr.Instance(from).Current(), Dependencies: NewDependencies("module.m", []addr.Block{used}, nil)}
+	user := &state.Object{Addr: addr.Instance(from).Current(), Dependencies: depset.New("module.m", []addr.Block{used}, nil)}
 	to := from
 	to.Module = addr.ModuleInstance{}.Child("m", addr.IntKey(1))
-	_, batch, err := (&Snapshot{Objects: []*Object{user}}).Move(from, to)
-	noError(t, err)
-	same(t, batch.Put[0].Dependencies.Scope, "")
-	same(t, batch.Put[0].Dependencies.All(), []addr.Block{used})
+	_, batch, err := Plan(&state.Snapshot{Objects: []*state.Object{user}}, from, to)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := batch.Put[0].Dependencies; got.Scope != "" || !slices.Equal(got.All(), []addr.Block{used}) {
+		t.Errorf("it depends on %v within %q", got.All(), got.Scope)
+	}
 }

@@ -1,6 +1,8 @@
-package config
+package tree
 
 import (
+	"regexp"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
@@ -20,9 +22,8 @@ type Variable struct {
 	Deprecated                     string
 	Validations                    []*Condition
 	Range                          hcl.Range
-
-	// takesText means that -var and TF_VAR_ give a string, not an expression.
-	takesText bool
+	// TakesText means that -var and TF_VAR_ give a string, not an expression.
+	TakesText bool
 }
 
 // Local is one entry of a locals block.
@@ -46,7 +47,6 @@ type Output struct {
 // Condition is a validation, precondition, postcondition or assert block.
 type Condition struct {
 	Test, Message *Expr
-	Range         hcl.Range
 }
 
 // Check is a check block.
@@ -72,8 +72,6 @@ type Resource struct {
 	Draft bool
 	// Range is the block's header, and TypeRange its first label.
 	Range, TypeRange hcl.Range
-
-	provider *providerRef
 }
 
 // Lifecycle is a resource's lifecycle block, apart from enabled.
@@ -124,6 +122,24 @@ type Removed struct {
 	Range        hcl.Range
 }
 
+// Import is an import block of the root module.
+type Import struct {
+	To addr.Block
+	// Keys has one entry for each module call in To, then one for the resource. It is nil where no key is written.
+	Keys []*Expr
+	// Exactly one of ID and Identity is set.
+	ID, Identity, ForEach *Expr
+	// ProviderKey is the key in the provider argument, if it has one.
+	ProviderKey *Expr
+	// CreateIfMissing is if_missing = "create".
+	CreateIfMissing bool
+	// MissingWhen, if set, matches the provider errors that mean there is no such object.
+	MissingWhen *regexp.Regexp
+	// Given means that it came from config.Options.
+	Given bool
+	Range hcl.Range
+}
+
 // Provider is a provider block.
 type Provider struct {
 	Addr      addr.ProviderConfig
@@ -133,9 +149,8 @@ type Provider struct {
 	// Implied means that no block was written: Body is empty and Range is zero.
 	Implied bool
 	Range   hcl.Range
-
-	// empty means that the block sets nothing for the provider.
-	empty bool
+	// Empty means that the block sets nothing for the provider.
+	Empty bool
 }
 
 // Binding is the provider configuration that serves a resource, after
@@ -160,7 +175,6 @@ type Requirement struct {
 	// Aliases are the configuration_aliases, without the local name.
 	Aliases []string
 	Range   hcl.Range
-
-	// declared means that it is written in required_providers.
-	declared bool
+	// Declared means that it is written in required_providers.
+	Declared bool
 }

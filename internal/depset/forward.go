@@ -1,4 +1,4 @@
-package state
+package depset
 
 import (
 	"slices"
@@ -12,9 +12,9 @@ import (
 type Forwarder struct {
 	movedTo map[addr.Block][]addr.Block
 	seen    map[[2]addr.Block]bool
-	// vacated holds the blocks to drop, because all their objects have left.
-	vacated map[addr.Block]bool
-	known   map[DependenciesID]*Dependencies
+	// Vacated holds the blocks to drop, because all their objects have left.
+	Vacated map[addr.Block]bool
+	known   map[ID]*Set
 }
 
 // Moved records that an object has changed its address.
@@ -24,13 +24,13 @@ func (f *Forwarder) Moved(from, to addr.Instance) {
 		return
 	}
 	if f.seen == nil {
-		f.seen, f.movedTo, f.known = map[[2]addr.Block]bool{}, map[addr.Block][]addr.Block{}, map[DependenciesID]*Dependencies{}
+		f.seen, f.movedTo, f.known = map[[2]addr.Block]bool{}, map[addr.Block][]addr.Block{}, map[ID]*Set{}
 	}
 	f.seen[move], f.movedTo[move[0]] = true, append(f.movedTo[move[0]], move[1])
 }
 
 // Forward returns set with the moves followed. It works on each distinct set once.
-func (f *Forwarder) Forward(set *Dependencies) *Dependencies {
+func (f *Forwarder) Forward(set *Set) *Set {
 	if set == nil || len(f.movedTo) == 0 {
 		return set
 	}
@@ -42,11 +42,11 @@ func (f *Forwarder) Forward(set *Dependencies) *Dependencies {
 		moved = append(moved, f.movedTo[block]...)
 	}
 	// At the root's scope, because an object may have left its module instance.
-	includes := []*Dependencies{NewDependencies("", moved, nil)}
+	includes := []*Set{New("", moved, nil)}
 	for _, included := range set.Includes {
 		includes = append(includes, f.Forward(included))
 	}
-	kept := slices.DeleteFunc(slices.Clone(set.Blocks), func(b addr.Block) bool { return f.vacated[b] })
-	f.known[set.ID()] = NewDependencies(set.Scope, kept, includes)
+	kept := slices.DeleteFunc(slices.Clone(set.Blocks), func(b addr.Block) bool { return f.Vacated[b] })
+	f.known[set.ID()] = New(set.Scope, kept, includes)
 	return f.known[set.ID()]
 }

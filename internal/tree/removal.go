@@ -1,4 +1,4 @@
-package config
+package tree
 
 import "github.com/plinth-iac/plinth/config/addr"
 
@@ -8,25 +8,25 @@ type removal struct {
 	block *Removed
 }
 
-// indexRemovals files removed blocks by what they name. A module's key has a zero Resource.
-func (c *Config) indexRemovals() {
-	c.removals = map[addr.Block]removal{}
-	for _, m := range c.modules {
+// IndexRemovals, once every module is added, files removed blocks by what they name. A module's key has a zero Resource.
+func (t *Tree) IndexRemovals() {
+	t.removals = map[addr.Block]removal{}
+	for _, m := range t.modules {
 		for _, block := range m.Removed {
 			at := addr.Block{Module: m.Path.Join(block.From.Module.Module()), Resource: block.From.Resource}
 			// Of two modules that disagree, the one that destroys nothing wins.
-			if earlier, ok := c.removals[at]; !ok || earlier.block.Destroy {
-				c.removals[at] = removal{m, block}
+			if earlier, ok := t.removals[at]; !ok || earlier.block.Destroy {
+				t.removals[at] = removal{m, block}
 			}
 		}
 	}
 }
 
 // Removal returns the most specific removed block that covers a resource, and the module that holds it.
-func (c *Config) Removal(at addr.Block) (*Module, *Removed) {
-	found, ok := c.removals[at]
+func (t *Tree) Removal(at addr.Block) (*Module, *Removed) {
+	found, ok := t.removals[at]
 	for m := at.Module.Instance(); !ok && !m.IsRoot(); m, _ = m.Parent() {
-		found, ok = c.removals[addr.Block{Module: m.Module()}]
+		found, ok = t.removals[addr.Block{Module: m.Module()}]
 	}
 	return found.home, found.block
 }

@@ -9,18 +9,18 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/plinth-iac/plinth/config/addr"
-	"github.com/plinth-iac/plinth/state"
+	"github.com/plinth-iac/plinth/internal/depset"
 )
 
 // setReader turns flat lists of dependencies into shared sets.
 type setReader struct {
 	// table holds the sets that plinth wrote, by id.
-	table map[string]*state.Dependencies
+	table map[string]*depset.Set
 	// lost means that an instance named a set that the table lacks.
 	lost bool
 
-	known  map[listing]*state.Dependencies
-	shared map[state.DependenciesID]*state.Dependencies
+	known  map[listing]*depset.Set
+	shared map[depset.ID]*depset.Set
 	blocks map[string]addr.Block
 
 	// below has the file's blocks at or below each module. It is made from resources if depends_on needs it.
@@ -38,8 +38,8 @@ var errDependency = errors.New("a dependency is not the address of a resource")
 
 func newSetReader(table []dependencySet, resources []resource) (*setReader, error) {
 	r := &setReader{
-		table: map[string]*state.Dependencies{}, known: map[listing]*state.Dependencies{},
-		shared: map[state.DependenciesID]*state.Dependencies{}, blocks: map[string]addr.Block{}, resources: resources,
+		table: map[string]*depset.Set{}, known: map[listing]*depset.Set{},
+		shared: map[depset.ID]*depset.Set{}, blocks: map[string]addr.Block{}, resources: resources,
 	}
 	for n, set := range table {
 		if err := r.define(set); err != nil {
@@ -62,18 +62,18 @@ func (r *setReader) define(set dependencySet) error {
 	if err != nil {
 		return err
 	}
-	includes := make([]*state.Dependencies, len(set.Includes))
+	includes := make([]*depset.Set, len(set.Includes))
 	for i, id := range set.Includes {
 		if includes[i] = r.table[id]; includes[i] == nil {
 			return nil
 		}
 	}
-	r.table[set.ID] = r.share(state.NewDependencies(scope.Module(), blocks, includes))
+	r.table[set.ID] = r.share(depset.New(scope.Module(), blocks, includes))
 	return nil
 }
 
 // of is the set that an instance names, if its list still agrees, or else the list's.
-func (r *setReader) of(in addr.ModuleInstance, i *instance) (*state.Dependencies, error) {
+func (r *setReader) of(in addr.ModuleInstance, i *instance) (*depset.Set, error) {
 	if i.Facts.Set == "" && len(i.Dependencies)+len(i.DependsOn) == 0 {
 		return nil, nil
 	}
@@ -96,7 +96,7 @@ func (r *setReader) of(in addr.ModuleInstance, i *instance) (*state.Dependencies
 
 // fromList gives OpenTofu's order: a block in the object's own module binds only
 // in the object's instance of it, and any other block binds in all its instances.
-func (r *setReader) fromList(module addr.Module, blocks []addr.Block) *state.Dependencies {
+func (r *setReader) fromList(module addr.Module, blocks []addr.Block) *depset.Set {
 	var own, others []addr.Block
 	for _, block := range blocks {
 		if block.Module == module && module != "" {
@@ -105,11 +105,11 @@ func (r *setReader) fromList(module addr.Module, blocks []addr.Block) *state.Dep
 			others = append(others, block)
 		}
 	}
-	everywhere := r.share(state.NewDependencies("", others, nil))
-	return r.share(state.NewDependencies(module, own, []*state.Dependencies{everywhere}))
+	everywhere := r.share(depset.New("", others, nil))
+	return r.share(depset.New(module, own, []*depset.Set{everywhere}))
 }
 
-func (r *setReader) share(set *state.Dependencies) *state.Dependencies {
+func (r *setReader) share(set *depset.Set) *depset.Set {
 	if earlier, ok := r.shared[set.ID()]; ok {
 		return earlier
 	}

@@ -8,19 +8,19 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/plinth-iac/plinth/config/addr"
-	"github.com/plinth-iac/plinth/state"
+	"github.com/plinth-iac/plinth/internal/depset"
 )
 
 // setWriter gathers the table of the dependency sets that a snapshot uses, and keeps their text for the next.
 type setWriter struct {
-	known map[state.DependenciesID]*setText
+	known map[depset.ID]*setText
 	round uint64
 	// table has the rows of this round, each after those that it includes.
 	table [][]byte
 }
 
 type setText struct {
-	set       *state.Dependencies
+	set       *depset.Set
 	round     uint64
 	id        string
 	row, flat []byte
@@ -28,13 +28,13 @@ type setText struct {
 
 func (w *setWriter) begin() {
 	if w.known == nil {
-		w.known = map[state.DependenciesID]*setText{}
+		w.known = map[depset.ID]*setText{}
 	}
 	w.round++
 }
 
 // use puts a set in the table, with all that it includes. The empty set gives nil.
-func (w *setWriter) use(set *state.Dependencies) *setText {
+func (w *setWriter) use(set *depset.Set) *setText {
 	if set == nil {
 		return nil
 	}
@@ -60,7 +60,7 @@ func (w *setWriter) use(set *state.Dependencies) *setText {
 
 func (w *setWriter) dropUnused() {
 	if len(w.known) > len(w.table) {
-		maps.DeleteFunc(w.known, func(_ state.DependenciesID, text *setText) bool { return text.round != w.round })
+		maps.DeleteFunc(w.known, func(_ depset.ID, text *setText) bool { return text.round != w.round })
 	}
 	w.table = nil
 }

@@ -11,7 +11,8 @@ import (
 	"unicode/utf16"
 
 	"github.com/plinth-iac/plinth/config/addr"
-	"github.com/plinth-iac/plinth/state"
+	"github.com/plinth-iac/plinth/internal/depset"
+	"github.com/plinth-iac/plinth/internal/lifecycle"
 )
 
 const providerField = `"provider": "provider[\"registry.opentofu.org/hashicorp/t\"]"`
@@ -140,8 +141,8 @@ func TestAttributesAreSpeltAsTheStoreSpellsThem(t *testing.T) {
 func TestListsGetTheScopesOfOpenTofu(t *testing.T) {
 	const uses = `{"attributes": {}, "dependencies": ["t.root", "module.m.t.own", "module.m.module.n.t.below"]}`
 	f := decode(t, withResources(resourceIn("module.m[0]", "a", uses), resourceIn("module.m[1]", "a", strings.ReplaceAll(uses, " ", ""))))
-	everywhere := state.NewDependencies("", blocks("t.root", "module.m.module.n.t.below"), nil)
-	same(t, f.Objects[0].Dependencies, state.NewDependencies("module.m", blocks("module.m.t.own"), []*state.Dependencies{everywhere}))
+	everywhere := depset.New("", blocks("t.root", "module.m.module.n.t.below"), nil)
+	same(t, f.Objects[0].Dependencies, depset.New("module.m", blocks("module.m.t.own"), []*depset.Set{everywhere}))
 	if f.Objects[0].Dependencies != f.Objects[1].Dependencies {
 		t.Error("equal sets are not shared")
 	}
@@ -161,10 +162,10 @@ func TestFieldsOfTerraform012(t *testing.T) {
 func TestAnEditedListWins(t *testing.T) {
 	text := encode(t, sample())
 	list := regexp.MustCompile(`"dependencies": \[[^]]*],`).FindString(text)
-	for edit, want := range map[string]*state.Dependencies{
+	for edit, want := range map[string]*depset.Set{
 		`"dependencies": ["t.a", "module.net.data.t.d"],`: full().Dependencies,
-		`"dependencies": ["t.a"],`:                        state.NewDependencies("", blocks("t.a"), nil),
-		`"dependencies": ["t.a", "t.z"],`:                 state.NewDependencies("", blocks("t.a", "t.z"), nil),
+		`"dependencies": ["t.a"],`:                        depset.New("", blocks("t.a"), nil),
+		`"dependencies": ["t.a", "t.z"],`:                 depset.New("", blocks("t.a", "t.z"), nil),
 		``:                                                nil,
 	} {
 		f := decode(t, replace(t, text, list, edit))
@@ -175,7 +176,7 @@ func TestAnEditedListWins(t *testing.T) {
 
 func TestStrippedFactsAreNoticed(t *testing.T) {
 	text := encode(t, sample())
-	for pattern, wantCare := range map[string]state.Care{
+	for pattern, wantCare := range map[string]lifecycle.Care{
 		`,\n  "plinth": \{(?s:.*)\n  }`:                  full().Care,
 		`,\n    "dependency_sets": (?s:.*)\n    ]`:       full().Care,
 		`"intents": (?s:.*?)\n    ],`:                    full().Care,

@@ -1,4 +1,5 @@
-package install
+// Package constraint parses, checks and prints the version constraints of providers.
+package constraint
 
 import (
 	"cmp"
@@ -19,7 +20,8 @@ var (
 	constraintPattern = regexp.MustCompile(`^\s*(=|!=|>=|<=|>|<|~>)?\s*(` + versionSyntax + `)\s*$`)
 )
 
-func parseVersion(text string) (*version.Version, bool) {
+// ParseVersion reads a provider's version: up to three numbers, with no leading v.
+func ParseVersion(text string) (*version.Version, bool) {
 	if !versionPattern.MatchString(text) {
 		return nil, false
 	}
@@ -27,7 +29,8 @@ func parseVersion(text string) (*version.Version, bool) {
 	return v, err == nil
 }
 
-func sameVersion(a, b *version.Version) bool { return a.Equal(b) && a.Metadata() == b.Metadata() }
+// SameVersion, unlike Equal, tells versions apart by their build metadata too.
+func SameVersion(a, b *version.Version) bool { return a.Equal(b) && a.Metadata() == b.Metadata() }
 
 // operator's values are in the order that a lock file lists constraints on one version.
 type operator int
@@ -45,54 +48,56 @@ const (
 
 var operatorSigns = []string{above: ">", atLeast: ">=", equal: "", sameMinor: "~>", sameMajor: "~>", atMost: "<=", below: "<", notEqual: "!="}
 
-type constraint struct {
+type term struct {
 	operator operator
 	version  *version.Version
 }
 
-// constraints must all hold. They are sorted, and free of repeats.
-type constraints []constraint
+// List is constraints that must all hold. It is sorted, and free of repeats.
+type List []term
 
-func exactly(v *version.Version) constraints { return constraints{{equal, v}} }
+// Exactly allows v alone.
+func Exactly(v *version.Version) List { return List{{equal, v}} }
 
-func parseConstraints(texts []string) (constraints, error) {
-	var all constraints
+// Parse joins texts, each of which is empty or a list with commas.
+func Parse(texts []string) (List, error) {
+	var all List
 	for _, text := range texts {
 		if text == "" {
 			continue
 		}
 		for part := range strings.SplitSeq(text, ",") {
-			c, ok := parseConstraint(part)
+			c, ok := parseTerm(part)
 			if !ok {
 				return nil, fmt.Errorf(`the version constraint %q is not valid; write one such as "~> 1.2" or ">= 1.0, < 2.0"`, text)
 			}
 			all = append(all, c)
 		}
 	}
-	slices.SortFunc(all, compareConstraints)
-	return slices.CompactFunc(all, func(a, b constraint) bool { return compareConstraints(a, b) == 0 }), nil
+	slices.SortFunc(all, compareTerms)
+	return slices.CompactFunc(all, func(a, b term) bool { return compareTerms(a, b) == 0 }), nil
 }
 
-func parseConstraint(text string) (constraint, bool) {
+func parseTerm(text string) (term, bool) {
 	match := constraintPattern.FindStringSubmatch(text)
 	if match == nil {
-		return constraint{}, false
+		return term{}, false
 	}
 	sign, whole, numbers := match[1], match[2], match[3]
 	op := operator(slices.Index(operatorSigns, strings.TrimPrefix(sign, "=")))
 	if op == sameMinor && strings.Count(numbers, ".") < 2 {
 		op = sameMajor
 	}
-	v, ok := parseVersion(whole)
-	return constraint{op, v}, ok
+	v, ok := ParseVersion(whole)
+	return term{op, v}, ok
 }
 
-func compareConstraints(a, b constraint) int {
+func compareTerms(a, b term) int {
 	return cmp.Or(a.version.Compare(b.version), cmp.Compare(a.version.Metadata(), b.version.Metadata()), cmp.Compare(a.operator, b.operator))
 }
 
-// allow admits a prerelease only when some constraint names it exactly.
-func (cs constraints) allow(v *version.Version) bool {
+// Allow admits a prerelease only when some constraint names it exactly.
+func (cs List) Allow(v *version.Version) bool {
 	named := false
 	for _, c := range cs {
 		if !c.allows(v) {
@@ -103,7 +108,7 @@ func (cs constraints) allow(v *version.Version) bool {
 	return named || v.Prerelease() == ""
 }
 
-func (c constraint) allows(v *version.Version) bool {
+func (c term) allows(v *version.Version) bool {
 	order := v.Compare(c.version)
 	switch c.operator {
 	case above:
@@ -111,7 +116,7 @@ func (c constraint) allows(v *version.Version) bool {
 	case atLeast:
 		return order >= 0
 	case equal:
-		return sameVersion(v, c.version)
+		return SameVersion(v, c.version)
 	case sameMinor:
 		return order >= 0 && slices.Equal(v.Segments64()[:2], c.version.Segments64()[:2])
 	case sameMajor:
@@ -121,12 +126,12 @@ func (c constraint) allows(v *version.Version) bool {
 	case below:
 		return order < 0
 	default:
-		return !sameVersion(v, c.version)
+		return !SameVersion(v, c.version)
 	}
 }
 
 // String is the normal form; OpenTofu rejects a lock file with any other.
-func (cs constraints) String() string {
+func (cs List) String() string {
 	parts := make([]string, len(cs))
 	for i, c := range cs {
 		text := c.version.String()
@@ -137,14 +142,4 @@ func (cs constraints) String() string {
 		parts[i] = strings.TrimSpace(operatorSigns[c.operator] + " " + text)
 	}
 	return strings.Join(parts, ", ")
-}
-
-// ConstraintText is the normal form of version constraints that must all hold.
-// If one is not valid, the result quotes it and says so.
-func ConstraintText(texts []string) string {
-	all, err := parseConstraints(texts)
-	if err != nil {
-		return "(" + err.Error() + ")"
-	}
-	return all.String()
 }

@@ -1,26 +1,10 @@
-// Package config reads HCL files into an immutable tree of modules, with every
-// reference and provider resolved. It needs no schemas and starts no provider.
-package config
+package tree
 
 import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/plinth-iac/plinth/config/addr"
 )
-
-// Config is a root module and all that it calls.
-type Config struct {
-	Root *Module
-	// Files holds every parsed file by the name that source ranges use.
-	Files map[string]*hcl.File
-
-	modules  []*Module
-	byPath   map[addr.Module]*Module
-	overlays []*overlay
-	removals map[addr.Block]removal
-	early    *early
-	empty    bool
-}
 
 // Module is a directory of configuration at one place in the call tree.
 type Module struct {
@@ -55,10 +39,8 @@ type Module struct {
 	// Encryption holds the root module's encryption block, then those of its override files.
 	Encryption []*hcl.Block
 
-	// passed holds what the call's providers argument gives, by this module's address for it.
-	passed map[addr.ProviderConfig]Binding
-	// unreadable means that the files did not parse, so nothing is declared.
-	unreadable bool
+	// Unreadable means that the files did not parse, so nothing is declared.
+	Unreadable bool
 }
 
 // Call is a module block.
@@ -72,10 +54,6 @@ type Call struct {
 	Repetition
 	DependsOn []Ref
 	Range     hcl.Range
-
-	source, version hcl.Expression
-	written         []*hcl.Attribute
-	passes          []pass
 }
 
 // Repetition says how many instances a block has. At most one field is set.
@@ -84,6 +62,9 @@ type Repetition struct {
 	// Enabled gives one instance without a key, or none.
 	Enabled *Expr
 }
+
+// Keyed reports whether the block's instances have keys.
+func (r Repetition) Keyed() bool { return r.Count != nil || r.ForEach != nil }
 
 // Backend is the root module's backend block.
 type Backend struct {

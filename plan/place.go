@@ -1,0 +1,57 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/state"
+)
+
+// place files state's records under their addresses after moves. Of several
+// instances bound for one address, the one that moves least gets it.
+func (pl *planner) place(ms *moves) hcl.Diagnostics {
+	type journey struct {
+		record *state.Object
+		to     addr.Instance
+		hops   int
+	}
+	journeys := make([]journey, len(pl.State.Objects))
+	for i, record := range pl.State.Objects {
+		to, hops := ms.follow(record.Addr.Instance)
+		journeys[i] = journey{record, to, hops}
+	}
+	slices.SortStableFunc(journeys, func(a, b journey) int { return a.hops - b.hops })
+	pl.stored, pl.byBlock = make(map[addr.Object]*state.Object, len(journeys)), map[addr.Instance][]addr.Object{}
+	origin := make(map[addr.Instance]addr.Instance, len(journeys))
+	var diags hcl.Diagnostics
+	for _, j := range journeys {
+		from := j.record.Addr
+		if first, taken := origin[j.to]; taken && first != from.Instance {
+			if from.Mode == addr.Managed {
+				diags = append(diags, diag.Warning(nil, "Unresolved resource instance address change",
+					"%s cannot move to %s, where state already has an object, so it keeps its old address.", from, j.to)...)
+			}
+			j.to = from.Instance
+		}
+		at := addr.Object{Instance: j.to, Deposed: from.Deposed}
+		if pl.stored[at] != nil {
+			return diag.Error(nil, "Conflicting moves", "Both %s and %s would end at %s. Move one of them with `plinth state mv`.", pl.stored[at].Addr, from, at)
+		}
+		origin[j.to], pl.stored[at] = from.Instance, j.record
+		pl.byBlock[at.Whole()] = append(pl.byBlock[at.Whole()], at)
+	}
+	return diags
+}
+
+func movedInstances(stored map[addr.Object]*state.Object) map[addr.Instance]addr.Instance {
+	movedTo := map[addr.Instance]addr.Instance{}
+	for at, record := range stored {
+		if at != record.Addr {
+			movedTo[record.Addr.Instance] = at.Instance
+		}
+	}
+	return movedTo
+}
