@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -26,7 +27,7 @@ func (p *project) requirements(objects []*state.Object) map[addr.Provider]instal
 	if p.config == nil {
 		return all
 	}
-	for _, m := range p.config.Modules() {
+	for _, m := range p.config.Tree.Modules() {
 		for _, name := range slices.Sorted(maps.Keys(m.Requirements)) {
 			declared := m.Requirements[name]
 			req := all[declared.Provider]
@@ -75,6 +76,8 @@ func (p *project) findPlugins(objects []*state.Object) (plugins, hcl.Diagnostics
 		return plugin.New(plugin.Options{Provider: provider, Executable: installed.Executable, CacheDir: schemaCache(), Log: p.logs.linesOf(provider)}), nil
 	}))
 	p.cleanups.add(func() { _ = found.Close() }) // Close kills what will not go
+	// A command may wait for schemas outside any walk, which would otherwise pass the interrupt on.
+	context.AfterFunc(p.ctx, func() { _ = found.Stop(context.WithoutCancel(p.ctx)) })
 	return found, problems.Sorted()
 }
 

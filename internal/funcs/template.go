@@ -10,7 +10,6 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
-	"github.com/plinth-iac/plinth/internal/numbers"
 	"github.com/plinth-iac/plinth/internal/textfile"
 )
 
@@ -184,15 +183,12 @@ func parseTemplate(name, source string) (*template, error) {
 		return nil, diags[0]
 	}
 	t := &template{expr: expr, refs: expr.Variables()}
-	diags = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
+	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
 		if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && Impure(call.Name) {
 			t.nests = true
 		}
-		return numbers.CheckSyntax(node)
+		return nil
 	})
-	if diags.HasErrors() {
-		return nil, diags[0]
-	}
 	if cache.byKey == nil || cache.bytes > maxCachedBytes {
 		cache.byKey, cache.bytes = map[templateKey]*template{}, 0
 	}

@@ -5,6 +5,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/numbers"
 )
 
@@ -17,16 +18,9 @@ type bounded struct {
 func (e *bounded) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	value, diags := e.operation.Value(ctx)
 	if numbers.Check(value) != nil {
-		return cty.DynamicVal, numbers.OutOfRange(e.SrcRange)
+		return cty.DynamicVal, diag.Error(e.Range().Ptr(), "Number out of range", "Here %s.", numbers.ErrOutOfRange)
 	}
 	return value, diags
-}
-
-// unusable is an expression that spells out a number which is not in range.
-type unusable struct{ original }
-
-func (e *unusable) Value(*hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
-	return cty.DynamicVal, numbers.OutOfRange(e.SrcRange)
 }
 
 func isArithmetic(e hclsyntax.Expression) bool {

@@ -9,7 +9,6 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/plinth-iac/plinth/internal/funcs"
-	"github.com/plinth-iac/plinth/internal/numbers"
 )
 
 // level is the outermost thing that makes an expression's value vary: the
@@ -52,9 +51,6 @@ func (s scope) root(e hclsyntax.Expression) hclsyntax.Expression {
 // rewrite copies e. Memoising e itself is left to its parent, which knows
 // whether it is maximal.
 func (s scope) rewrite(e hclsyntax.Expression) (hclsyntax.Expression, level) {
-	if numbers.CheckSyntax(e) != nil {
-		return &unusable{standIn(e)}, invariant
-	}
 	switch e := e.(type) {
 	case *hclsyntax.LiteralValueExpr:
 		return e, invariant

@@ -231,6 +231,10 @@ func (s *scanner) heredoc() {
 }
 
 func (s *scanner) number() {
+	if beginsOutOfRange(s.text[s.at:]) {
+		s.fail(numberOutOfRange)
+		return
+	}
 	for ; s.at < len(s.text); s.at++ {
 		rest := s.text[s.at:]
 		exponent := len(rest) > 1 && rest[0]|0x20 == 'e' && isDigit(rest[1])

@@ -15,6 +15,8 @@ func scanJSON(text []byte, maxDepth int) *Fault {
 			if at, fault = scanJSONString(text, at); fault != nil {
 				return fault
 			}
+		case isDigit(c) && (at == 0 || !isDigit(text[at-1])) && beginsOutOfRange(text[at:]):
+			return newFault(text, at, numberOutOfRange)
 		case c == '[' || c == '{':
 			if open = append(open, c); len(open) > maxDepth {
 				return newFault(text, at, tooDeep(maxDepth))
