@@ -2,8 +2,6 @@ package cli
 
 import (
 	"errors"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -78,12 +76,7 @@ func (p *project) readIdleState(f lockFlags) (*state.Snapshot, error) {
 }
 
 func (p *project) open(s share.State, opts share.Options) (*share.Session, error) {
-	if filepath.Dir(s.Path) == sharedStoresDir && !exists(sharedStoresDir) {
-		// Projects with a backend do not expect secrets in their work tree. Opening reports a folder that cannot be made.
-		if os.Mkdir(sharedStoresDir, 0o700) == nil {
-			_ = os.WriteFile(filepath.Join(sharedStoresDir, ".gitignore"), []byte("*\n"), 0o644)
-		}
-	}
+	p.keepOutOfGit(s)
 	return s.Open(p.ctx, opts)
 }
 
