@@ -26,6 +26,9 @@ type child struct {
 	useTLS    bool
 	output    *output
 	stdout    *os.File
+	// silence is the stderr that go-plugin reads, and endSilence ends it.
+	silence    *io.PipeReader
+	endSilence *io.PipeWriter
 	// straySocket is a socket that the plugin made outside socketDir.
 	straySocket string
 
@@ -38,7 +41,9 @@ type child struct {
 }
 
 func newChild(output *output, useTLS bool) *child {
-	return &child{output: output, useTLS: useTLS, done: make(chan struct{})}
+	c := &child{output: output, useTLS: useTLS, done: make(chan struct{})}
+	c.silence, c.endSilence = io.Pipe()
+	return c
 }
 
 func (c *child) Start(context.Context) error {
@@ -154,9 +159,14 @@ func (c *child) ID() string {
 	return strconv.Itoa(c.cmd.Process.Pid)
 }
 
-func (c *child) Name() string          { return c.cmd.Path }
-func (c *child) Stdout() io.ReadCloser { return c.stdout }
+func (c *child) Name() string { return c.cmd.Path }
+
+// Stdout also ends Stderr. If that ended sooner, go-plugin would add to a WaitGroup at zero while waiting for it.
+func (c *child) Stdout() io.ReadCloser {
+	_ = c.endSilence.Close()
+	return c.stdout
+}
 
 // Stderr is empty because output has it, which spares go-plugin parsing each line.
-func (c *child) Stderr() io.ReadCloser           { return io.NopCloser(strings.NewReader("")) }
+func (c *child) Stderr() io.ReadCloser           { return c.silence }
 func (c *child) Diagnose(context.Context) string { return "" }
