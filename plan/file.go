@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/plinth-iac/plinth/internal/atomicfile"
+	"github.com/plinth-iac/plinth/internal/textfile"
 	"github.com/plinth-iac/plinth/state"
 )
 
@@ -59,7 +59,7 @@ func WriteFile(path string, s Saved, cipher state.Cipher) error {
 
 // ReadFile reverses WriteFile. It needs no provider and no other file. A cipher, if there is one, says whether a plain plan may be read.
 func ReadFile(path string, cipher state.Cipher) (s Saved, err error) {
-	data, err := os.ReadFile(path)
+	data, err := textfile.GivenState.ReadBytes(path)
 	if err == nil {
 		data, err = openFile(data, cipher)
 	}

@@ -3,6 +3,7 @@ package atomicfile
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -11,9 +12,19 @@ import (
 
 // Write gives the file that path leads to the contents data and the mode 0600.
 // A device or pipe, such as /dev/null, is written to and never replaced.
-func Write(path string, data []byte) error {
+func Write(path string, data []byte) error { return write(path, data, 0o600) }
+
+// Rewrite is Write for a file that holds no secret. It keeps the mode that the file has, or gives it 0644.
+func Rewrite(path string, data []byte) error {
+	if info, err := os.Stat(path); err == nil {
+		return write(path, data, info.Mode().Perm())
+	}
+	return write(path, data, 0o644)
+}
+
+func write(path string, data []byte, mode fs.FileMode) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return os.WriteFile(path, data, 0o600)
+		return os.WriteFile(path, data, mode)
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
@@ -22,7 +33,9 @@ func Write(path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	_, err = draft.Write(data)
+	if _, err = draft.Write(data); err == nil && mode != 0o600 { // as it is made; some file systems refuse chmod
+		err = draft.Chmod(mode)
+	}
 	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
 		err = Rename(draft.Name(), path)
 	}

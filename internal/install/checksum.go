@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/mod/sumdb/dirhash"
+
+	"github.com/plinth-iac/plinth/internal/atomicfile"
 )
 
 // clockTick is the coarsest step of file times. A file written more recently
@@ -114,6 +116,6 @@ func (l listing) recall(memoDir string) (string, bool) {
 // remember ignores failure, which costs only time.
 func (l listing) remember(memoDir, hash string) {
 	if memoDir != "" && os.MkdirAll(memoDir, 0o755) == nil {
-		_ = writeAtomically(l.memoPath(memoDir), []byte(hash+" "+l.stamp))
+		_ = atomicfile.Rewrite(l.memoPath(memoDir), []byte(hash+" "+l.stamp))
 	}
 }

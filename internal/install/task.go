@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/atomicfile"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/install/remote"
 )
@@ -124,7 +125,7 @@ func (in installer) emit(event Event) {
 }
 
 func (in installer) writeLock() hcl.Diagnostics {
-	if err := writeAtomically(in.path(lockName), in.lock.bytes()); err != nil {
+	if err := atomicfile.Rewrite(in.path(lockName), in.lock.bytes()); err != nil {
 		return diag.Error(nil, "Cannot write the lock file", "%s", sentence(err))
 	}
 	in.emit(Event{Kind: LockWritten})

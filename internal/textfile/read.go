@@ -21,7 +21,7 @@ const (
 	Given
 	// FoundState is Found for a state file.
 	FoundState
-	// GivenState is Given for a state file.
+	// GivenState is Given for a state file, or for a plan, which holds a state.
 	GivenState
 )
 
