@@ -29,7 +29,7 @@ func ParseVersion(text string) (*version.Version, bool) {
 	return v, err == nil
 }
 
-// SameVersion, unlike Equal, tells versions apart by their build metadata too.
+// SameVersion tells versions apart by their build metadata too, unlike Equal.
 func SameVersion(a, b *version.Version) bool { return a.Equal(b) && a.Metadata() == b.Metadata() }
 
 // operator's values are in the order that a lock file lists constraints on one version.

@@ -19,6 +19,6 @@ func New(ctx context.Context, dir string, env []string, args ...string) *exec.Cm
 		return slices.Contains(hookVariables, name)
 	})
 	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir, cmd.Env = dir, append(inherited, env...)
+	cmd.Dir, cmd.Env = dir, slices.Concat(inherited, env)
 	return cmd
 }

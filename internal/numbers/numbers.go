@@ -67,7 +67,7 @@ func check(v cty.Value, finite bool) error {
 
 // CheckText returns ErrOutOfRange if text would convert to a number that is.
 func CheckText(text string) error {
-	if text == "" || !strings.Contains("0123456789+-.", text[:1]) || !strings.ContainsAny(text, "eEpP") {
+	if text == "" || !strings.ContainsAny(text[:1], "0123456789+-.") || !strings.ContainsAny(text, "eEpP") {
 		return nil
 	}
 	if v, err := cty.ParseNumberVal(text); err == nil {

@@ -8,7 +8,7 @@ type removal struct {
 	block *Removed
 }
 
-// IndexRemovals, once every module is added, files removed blocks by what they name. A module's key has a zero Resource.
+// IndexRemovals files removed blocks by what they name, once every module is added. A module's key has a zero Resource.
 func (t *Tree) IndexRemovals() {
 	t.removals = map[addr.Block]removal{}
 	for _, m := range t.modules {
