@@ -21,7 +21,7 @@ func (d *decoder) attribute(f *field, a *hcl.Attribute, inherited cty.ValueMarks
 	if len(inherited) > 0 {
 		given = given.WithMarks(inherited)
 	}
-	if err := numbers.CheckFinite(given); err != nil {
+	if err := f.checkNumbers(given); err != nil {
 		d.fail(a.Expr.Range(), "Number out of range", "Here %s.", err)
 		return cty.UnknownVal(f.implied)
 	}
@@ -48,6 +48,18 @@ func (d *decoder) attribute(f *field, a *hcl.Attribute, inherited cty.ValueMarks
 		}
 	}
 	return v
+}
+
+// checkNumbers lets infinity pass where it becomes the text "+Inf".
+func (f *field) checkNumbers(given cty.Value) error {
+	infinite := numbers.CheckFinite(given)
+	if infinite == nil || numbers.Check(given) != nil {
+		return infinite
+	}
+	if converted, err := f.convert(given); err == nil {
+		return numbers.CheckFinite(converted)
+	}
+	return infinite
 }
 
 func (f *field) convert(v cty.Value) (cty.Value, error) {

@@ -21,7 +21,12 @@ import (
 // It gives the values that hcldec would, but hcldec rebuilds the schema for
 // every block and compares the types of all pairs of blocks.
 func Body(body hcl.Body, b *providers.Block, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
-	d, l := &decoder{ctx: ctx}, layoutOf(b)
+	return BodyBeside(Meta{}, body, b, ctx)
+}
+
+// BodyBeside is Body for what is left of a block once its meta-arguments are taken out.
+func BodyBeside(meta Meta, body hcl.Body, b *providers.Block, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	d, l := &decoder{ctx: ctx, meta: meta}, layoutOf(b)
 	if _, native := body.(*hclsyntax.Body); !native {
 		body = d.expand(body)
 	}
@@ -35,6 +40,8 @@ func Body(body hcl.Body, b *providers.Block, ctx *hcl.EvalContext) (cty.Value, h
 type decoder struct {
 	ctx   *hcl.EvalContext
 	diags hcl.Diagnostics
+	// meta is emptied once the outermost body is read.
+	meta Meta
 	// generated counts the blocks that dynamic ones have made.
 	generated int
 }
@@ -68,6 +75,8 @@ func (d *decoder) object(body hcl.Body, l *layout, inherited cty.ValueMarks) cty
 	content, diags := body.Content(schema)
 	// hclsyntax finds unsupported arguments in map order.
 	slices.SortStableFunc(diags, func(a, b *hcl.Diagnostic) int { return offset(a) - offset(b) })
+	d.meta.suggest(diags)
+	d.meta = Meta{}
 	d.report(diags, true) // an error in a label does not say which for_each it came from
 
 	var blocks map[string]hcl.Blocks

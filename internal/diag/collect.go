@@ -45,7 +45,7 @@ func (c *Collector) Add(diags hcl.Diagnostics) bool {
 	}
 	for _, d := range diags {
 		if id := identify(d); !c.seen[id] {
-			c.seen[id], c.all = true, append(c.all, suggestFunction(d))
+			c.seen[id], c.all = true, append(c.all, suggestAttribute(suggestFunction(d)))
 		}
 	}
 	c.failed = c.failed || diags.HasErrors()
@@ -63,7 +63,7 @@ func (c *Collector) HasErrors() bool {
 func (c *Collector) Sorted() hcl.Diagnostics {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return slices.SortedFunc(slices.Values(c.all), func(x, y *hcl.Diagnostic) int {
+	return slices.SortedFunc(slices.Values(withoutEchoes(c.all)), func(x, y *hcl.Diagnostic) int {
 		a, b := identify(x), identify(y)
 		return cmp.Or(Rank(x)-Rank(y), cmp.Compare(a.subject.Filename, b.subject.Filename),
 			cmp.Compare(a.subject.Start.Byte, b.subject.Start.Byte), cmp.Compare(len(a.address), len(b.address)),

@@ -65,7 +65,11 @@ func (i *Instance) Decode() (cty.Value, hcl.Diagnostics) {
 	if len(i.Of.Config.Provisioners) == 0 && i.Of.Config.Lifecycle.Wait == nil {
 		i.walk().visited[i.Of.item.id].Store(true)
 	}
-	value, found := decode.Body(i.Of.item.body(), i.Of.Schema.Block, i.context())
+	meta := decode.ReadMeta
+	if i.Of.Config.Addr.Mode == addr.Managed {
+		meta = decode.ManagedMeta
+	}
+	value, found := decode.BodyBeside(meta, i.Of.item.body(), i.Of.Schema.Block, i.context())
 	return value, append(diags, found...)
 }
 

@@ -95,7 +95,7 @@ func (s *yamlSurvey) measure(node *yaml.Node) extent {
 		return s.anchors[node.Alias]
 	}
 	const text = yaml.SingleQuotedStyle | yaml.DoubleQuotedStyle | yaml.LiteralStyle | yaml.FoldedStyle
-	isText := node.Style&text != 0
+	isText := node.Style&text != 0 || strings.ContainsAny(node.Value, "pP") // a binary exponent needs a tag
 	if node.Style&yaml.TaggedStyle != 0 {
 		isText = node.Tag == "!!str"
 	}

@@ -36,7 +36,7 @@ func TestLimits(t *testing.T) {
 	for want, sources := range map[string][]string{
 		"": {
 			`jsondecode(deepest)`, `yamldecode(deepest)`, `jsondecode(jsonencode(["\"${deeper}", "1e99999999"]))`, `yamldecode(few)`,
-			`yamldecode("[1e234567, '1e99999999', !!str 1e99999999]")`, `setproduct(range(1024), range(1024), [])`,
+			`yamldecode("[1e234567, 1p99999999, '1e99999999', !!str 1e99999999]")`, `setproduct(range(1024), range(1024), [])`,
 			`format("%%999999999s %.999999999s %1000d", "1e99999999", 1)`, `indent(1000, "a\nb")`,
 		},
 		"1024 values":        {`range(1e12)`},

@@ -164,6 +164,8 @@ func describeValue(v cty.Value) string {
 	switch ty := v.Type(); {
 	case !v.IsKnown() && ty == cty.DynamicPseudoType:
 		return "will be known only after apply"
+	case !v.IsKnown() && ty.IsObjectType():
+		return "is an object, known only after apply"
 	case !v.IsKnown():
 		return "is a " + ty.FriendlyName() + ", known only after apply"
 	case v.IsNull():
