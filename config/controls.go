@@ -44,7 +44,7 @@ func (d *decoder) controls(c content, at place, pattern string) tree.Controls {
 		wait := d.content(b, waitSchema)
 		controls.Wait = &tree.Wait{
 			Until: d.expr(d.required(wait, "until"), at), FailIf: d.expr(wait.attrs["fail_if"], at), Message: d.expr(wait.attrs["message"], at),
-			Timeout: d.duration(wait.attrs["timeout"], defaultWaitTimeout), Origin: tree.Origin{pattern, b.DefRange},
+			Timeout: d.duration(wait.attrs["timeout"], defaultWaitTimeout), Origin: tree.Origin{Pattern: pattern, Range: b.DefRange},
 		}
 	}
 	return controls
@@ -58,7 +58,7 @@ func (d *decoder) converge(b *block, at place, pattern string) *tree.Converge {
 	}
 	return &tree.Converge{
 		Label: diag.Path(path), Path: path, RemoveForeign: d.oneOf(c.attrs["foreign"], "keep", "remove") == "remove",
-		Owner: d.expr(c.attrs["owner"], at), Timeout: d.duration(c.attrs["timeout"], defaultConvergeTimeout), Origin: tree.Origin{pattern, b.DefRange},
+		Owner: d.expr(c.attrs["owner"], at), Timeout: d.duration(c.attrs["timeout"], defaultConvergeTimeout), Origin: tree.Origin{Pattern: pattern, Range: b.DefRange},
 	}
 }
 
@@ -71,7 +71,7 @@ func (d *decoder) parent(attr *hcl.Attribute, at place, pattern string) *tree.Pa
 		return nil
 	}
 	to.Module = d.m.Path.Join(to.Module)
-	parent := &tree.Parent{Block: to, Key: keys[last], Origin: tree.Origin{pattern, attr.Expr.Range()}}
+	parent := &tree.Parent{Block: to, Key: keys[last], Origin: tree.Origin{Pattern: pattern, Range: attr.Expr.Range()}}
 	d.later(func() {
 		switch r := d.config.Tree.Resource(to); {
 		case r == nil:

@@ -32,7 +32,7 @@ func (d *decoder) overlays(dir *directory) {
 		default:
 			pattern := raw.Labels[0]
 			d.config.Tree.Overlays = append(d.config.Tree.Overlays, &tree.Overlay{
-				Origin:   tree.Origin{pattern, raw.DefRange},
+				Origin:   tree.Origin{Pattern: pattern, Range: raw.DefRange},
 				Matcher:  regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$"),
 				Controls: d.controls(d.content(b, controlsSchema), place{}, pattern),
 			})
