@@ -32,24 +32,24 @@ func (d *decoder) call(b *block) {
 	c, rest := d.split(b, callSchema)
 	d.reserved(c, "locals", "provider")
 	call := &tree.Call{Name: b.Labels[0], Arguments: map[string]*tree.Expr{}, Range: b.DefRange}
-	syntax := &callSyntax{}
-	d.m.Calls[call.Name], d.calls[call] = call, syntax
+	raw := &callSyntax{}
+	d.m.Calls[call.Name], d.calls[call] = call, raw
 	if attr := d.required(c, "source"); attr != nil {
-		syntax.source = attr.Expr
+		raw.source = attr.Expr
 	}
 	if attr := c.attrs["version"]; attr != nil {
-		syntax.version = attr.Expr
+		raw.version = attr.Expr
 	}
 	call.Repetition = d.repetition(c, d.lifecycleOf(c, callLifecycleSchema), place{})
 	d.dependsOn(&call.DependsOn, c.attrs["depends_on"], place{})
 
 	instance := place{}.within(call.Repetition)
-	syntax.written = d.attributes(rest.Syntax)
-	for _, attr := range syntax.written {
+	raw.written = d.attributes(rest.Syntax)
+	for _, attr := range raw.written {
 		call.Arguments[attr.Name] = d.expr(attr, instance)
 	}
 	if attr := c.attrs["providers"]; attr != nil {
-		syntax.passes = d.passes(attr, instance)
+		raw.passes = d.passes(attr, instance)
 	}
 }
 

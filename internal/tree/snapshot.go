@@ -1,0 +1,16 @@
+package tree
+
+import (
+	"encoding/json"
+
+	"github.com/plinth-iac/plinth/config/addr"
+)
+
+// Snapshot is all that config.Load needs to rebuild a Tree. It marshals as JSON.
+type Snapshot struct {
+	Files map[string][]byte      `json:"files"`
+	Dirs  map[addr.Module]string `json:"dirs"`
+	// Variables holds, with their types, the root variables that early evaluation
+	// has used. Ephemeral ones are left out; sensitive ones are not.
+	Variables map[string]json.RawMessage `json:"variables,omitempty"`
+}
