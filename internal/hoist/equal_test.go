@@ -135,13 +135,14 @@ func drawBlock(t *rapid.T) *hcl.EvalContext {
 }
 
 func TestRewrittenEqualsOriginal(t *testing.T) {
-	succeeded := 0
+	checks, succeeded := 0, 0
 	rapid.Check(t, func(t *rapid.T) {
+		checks++
 		for range 10 {
 			succeeded += checkEqual(t, generate(t, "ELMS"[ctygen.Roll(t, 4)], 1+ctygen.Roll(t, 4)), drawBlock(t))
 		}
 	})
-	if succeeded < 500 {
+	if succeeded < 5*checks {
 		t.Errorf("only %d evaluations gave a value", succeeded)
 	}
 }
