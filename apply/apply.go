@@ -71,7 +71,7 @@ type object struct {
 	children []*object
 }
 
-// Run applies a plan and nothing else. A failure blocks only what depends on
+// Run applies a plan and nothing else, so it leaves what the plan defers. A failure blocks only what depends on
 // it. Once ctx ends nothing more starts, and the calls in flight are awaited and saved.
 func Run(ctx context.Context, p *plan.Plan, opts Options) hcl.Diagnostics {
 	variables := make(map[string]cty.Value, len(p.Variables))
@@ -109,10 +109,14 @@ func Run(ctx context.Context, p *plan.Plan, opts Options) hcl.Diagnostics {
 		return a.write(batch)
 	}
 	a.rules = checkerOf(p)
+	neededLater := map[addr.ProviderConfig]bool{}
+	for _, d := range p.Review().Deferrals {
+		neededLater[d.Change.Provider.Block()] = true
+	}
 	var diags hcl.Diagnostics
 	if a.walk, diags = p.Schedule(running, a, eval.Options{
 		Variables: variables, Workspace: p.Workspace, Pool: opts.Pool, Applying: true, Leasing: eval.Leasing(opts.Observer.Begin),
-		DoneWith:   func(addr.ProviderConfig) bool { return true },
+		DoneWith:   func(at addr.ProviderConfig) bool { return !neededLater[at] },
 		Lineage:    func() string { return opts.Store.Version().Lineage },
 		Functions:  funcs.Options{PlanTime: p.Timestamp},
 		Conditions: map[plan.Mode]eval.Strictness{plan.Destroy: eval.Skip}[p.Mode],
@@ -195,7 +199,7 @@ func (a *applier) unfinished(interrupted bool) hcl.Diagnostics {
 	var left []*plan.Change
 	for _, c := range a.plan.Changes {
 		o := a.objects[c.Addr]
-		writes, removes := c.Action.Creates() || c.Action == plan.Update || c.Action == plan.Read || c.Awaits, c.Action.Deletes() || c.Action == plan.Forget
+		writes, removes := c.Action.Creates() || c.Action == plan.Update || c.Action == plan.Read || c.Awaits, change.DeletesNow(c) || c.Action == plan.Forget
 		if writes && !o.written || removes && !o.removed {
 			left = append(left, c)
 		}

@@ -124,7 +124,7 @@ func (a *applier) finalState() state.Batch {
 			}
 		}
 	}
-	if a.walk.Failed() {
+	if a.walk.Failed() || !a.plan.Complete() {
 		return batch
 	}
 	return a.finishing(batch)

@@ -71,6 +71,7 @@ func (l *linker) refs(uses []syntax.Use, at place) (refs []tree.Ref, faults hcl.
 		before := len(l.diags)
 		ref := l.resolve(use, at)
 		ref.Lazy = at.lazy || use.InDynamic
+		ref.Index, ref.Then = use.Index, use.Then
 		if !l.diags[before:].HasErrors() && at.destroy {
 			l.checkDestroy(ref)
 		}

@@ -36,6 +36,9 @@ func (pl *planner) adopt(i *eval.Instance, client resource.Client, c *Change, pr
 	case c.Prior != nil || c.Stored != nil && !request.Block.CreateIfMissing:
 		return prior, nil
 	}
+	if pl.unread(client) {
+		return prior, refuseUnread(client, "look for")
+	}
 	lookup, invalid := requestedLookup(client, request)
 	if invalid != nil {
 		return prior, invalid
@@ -179,7 +182,7 @@ func (pl *planner) checkImportTargets() hcl.Diagnostics {
 	for _, request := range pl.walk.Imports() {
 		r := pl.walk.Resource(request.To)
 		unsure := r == nil || !r.KeysKnown()
-		if !pl.targeting.includes(request.To.Current()) || !unsure && r.Has(request.To.Key) || unsure && pl.walk.Failed() {
+		if !pl.targeting.includes(request.To.Current()) || !unsure && r.Has(request.To.Key) || unsure && (pl.walk.Failed() || pl.deferralOver(request.To) != nil) {
 			continue
 		}
 		problem := "The configuration has no instance %s. Check its keys against count and for_each."

@@ -40,7 +40,7 @@ func (pl *planner) parentReplaced(i *eval.Instance, c *Change) bool {
 func (pl *planner) cascadeDeletes() hcl.Diagnostics {
 	changes, deleted := pl.plan.Changes, map[addr.Instance]*Change{}
 	for _, c := range changes {
-		if c.Action.Deletes() && c.Addr.Deposed == "" {
+		if change.DeletesNow(c) && c.Addr.Deposed == "" {
 			deleted[c.Addr.Instance] = c
 		}
 	}
@@ -48,7 +48,7 @@ func (pl *planner) cascadeDeletes() hcl.Diagnostics {
 	deleter := deleters(deleted, func(child, parent *Change) bool { return goesWith(child, parent) && !obstructed(child, parent) })
 	for _, c := range changes {
 		c.DeletedWith = (addr.Instance{})
-		if c.Action.Deletes() && deleter(c) != c {
+		if change.DeletesNow(c) && deleter(c) != c {
 			c.DeletedWith = deleter(c).Addr.Instance
 		}
 	}
@@ -89,7 +89,7 @@ func goesWith(child, parent *Change) bool {
 func obstacles(changes []*Change, deleter func(*Change) *Change) func(child, parent *Change) bool {
 	calls := map[addr.Block][]*Change{}
 	for _, c := range changes {
-		if !c.Action.Deletes() {
+		if !change.DeletesNow(c) {
 			continue
 		}
 		for _, block := range blocksOf(c) {

@@ -59,7 +59,7 @@ const (
 	OriginDrift  = change.OriginDrift
 	OriginBase   = change.OriginBase
 
-	FateDeferred  = change.Deferred
+	FateDeferred  = change.Unexamined
 	FateRead      = change.Reread
 	FateFound     = change.Found
 	FateAbsent    = change.Absent

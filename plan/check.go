@@ -45,7 +45,7 @@ func checksOf(w *eval.Walk) []*Check {
 	for _, found := range w.Checks() {
 		block := found.Block
 		check := &Check{Kind: block.Kind, Module: block.Module.Module(), Resource: block.Resource, Name: block.Name, Status: CheckPass}
-		if !found.Expanded {
+		if !found.Expanded || found.Deferred {
 			check.Status = CheckUnknown
 		}
 		for i, at := range found.Instances {

@@ -33,7 +33,7 @@ func (pl *planner) planData(i *eval.Instance) hcl.Diagnostics {
 	switch {
 	case !in.Known():
 		c.Reason = ReadConfigUnknown
-	case i.Of.AwaitsChanges():
+	case i.Of.AwaitsChanges() || pl.unread(client):
 		c.Reason = ReadPending
 	default:
 		found := pl.readData(client, in, c)

@@ -35,8 +35,8 @@ func (pl *planner) explain() (diags hcl.Diagnostics) {
 func (pl *planner) planBase() (*review.Base, hcl.Diagnostics) {
 	base, diags := newPlanner(pl.ctx, Options{
 		Config: pl.Base.Config, Variables: pl.Base.Variables, State: refreshed(pl.State, pl.plan.Changes), SkipRefresh: true,
-		Pool: pl.Pool, Workspace: pl.Workspace, Targets: pl.Targets, Excludes: pl.Excludes, Parallelism: pl.Parallelism,
-	}, attempt{now: pl.now, base: pl.Base})
+		Pool: pl.Pool, Workspace: pl.Workspace, Targets: pl.Targets, Excludes: pl.Excludes, Parallelism: pl.Parallelism, Defer: pl.Defer,
+	}, attempt{now: pl.now, base: pl.Base, mustDefer: map[addr.Object]*eval.Deferral{}})
 	if !diags.HasErrors() {
 		diags = base.run(diags)
 	}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/lang/eval"
 	"github.com/plinth-iac/plinth/internal/lang/tree"
@@ -74,22 +73,14 @@ func (pl *planner) holdBack(i *eval.Instance, c *Change) hcl.Diagnostics {
 // and whatever is used by the objects that may exist.
 func (pl *planner) holdDependencies() hcl.Diagnostics {
 	changes, possible := pl.plan.Changes, possibleUsers(pl.plan.Unknowns)
-	users := map[scopedBlock]*Change{}
-	var user *Change
-	mark := newSearch(func(block addr.Block, within addr.ModuleInstance) bool {
-		users[scopedBlock{block, within}] = user
-		return false
-	})
+	used := pl.newUses()
 	held := slices.DeleteFunc(slices.Clone(changes), func(c *Change) bool { return c.Held == nil || c.Held.Why == HoldObserved || c.Prior == nil })
 	held = append(held, possible...)
-	// A held object's record is not kept up to date, so what it uses may have gained dependencies that it does not list.
 	for len(held) > 0 {
-		for _, user = range held {
-			mark.find(merged(user.Prior, pl.program.Dependencies(user.Addr.Block(), user.Provider)), user.Addr.Module)
-		}
+		used.add(held)
 		held = nil
 		for _, c := range changes {
-			if c.Action == Delete && (usedBy(users, c) != nil || pl.awaitsSuccessor(c)) {
+			if c.Action == Delete && (used.by(c) != nil || pl.awaitsSuccessor(c)) {
 				pl.hold(c, HoldInUse)
 				held = append(held, c)
 			}
@@ -101,7 +92,7 @@ func (pl *planner) holdDependencies() hcl.Diagnostics {
 			continue
 		}
 		// Its dependents have been planned with the new object, so a replacement cannot simply be held back.
-		if by := usedBy(users, c); by != nil {
+		if by := used.by(c); by != nil {
 			if len(possible) > 0 {
 				pl.mustWait[c.Addr] = true // Make starts again
 			}
@@ -116,19 +107,4 @@ func (pl *planner) holdDependencies() hcl.Diagnostics {
 func (pl *planner) awaitsSuccessor(c *Change) bool {
 	current := pl.changes[c.Addr.Current()]
 	return c.Addr.Deposed != "" && current != nil && current.Held != nil && (current.Held.Why == HoldBlocked || current.Held.Why == HoldUnknown)
-}
-
-func usedBy(users map[scopedBlock]*Change, c *Change) *Change {
-	if by := userOf(users, c.Addr.Instance); by != nil || c.Stored == nil {
-		return by
-	}
-	return userOf(users, c.Stored.Addr.Instance)
-}
-
-func userOf(users map[scopedBlock]*Change, at addr.Instance) *Change {
-	for key := (scopedBlock{at.Block(), at.Module}); ; key.within, _ = key.within.Parent() {
-		if users[key] != nil || key.within.IsRoot() {
-			return users[key]
-		}
-	}
 }

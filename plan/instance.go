@@ -27,7 +27,7 @@ func (pl *planner) KeysUnknown(diags hcl.Diagnostics) hcl.Diagnostics {
 // planned after the walk, but data sources must know of them now.
 func (pl *planner) Expanded(r *eval.Resource) hcl.Diagnostics {
 	leaving := func(at addr.Object) bool { return (at.Deposed != "" || !r.Has(at.Key)) && pl.targeting.includes(at) }
-	if pl.Mode == Normal && r.Addr.Mode == addr.Managed && slices.ContainsFunc(pl.byBlock[r.Addr], leaving) {
+	if pl.Mode == Normal && r.Addr.Mode == addr.Managed && r.KeysKnown() && slices.ContainsFunc(pl.byBlock[r.Addr], leaving) {
 		r.MarkChanged()
 	}
 	return nil
@@ -35,28 +35,40 @@ func (pl *planner) Expanded(r *eval.Resource) hcl.Diagnostics {
 
 // Instance implements eval.Handler.
 func (pl *planner) Instance(i *eval.Instance) graph.Result {
+	return pl.walk.Outcome(pl.planInstance(i))
+}
+
+func (pl *planner) planInstance(i *eval.Instance) hcl.Diagnostics {
+	at := i.Addr.Current()
+	if !pl.targeting.mayInclude(at) && (at.Mode == addr.Managed || pl.Mode != Destroy) {
+		return pl.useStored(i)
+	}
+	if earlier := pl.settledBy(at); earlier != nil {
+		return pl.useSettled(i, earlier)
+	}
+	if why := pl.deferralOf(i); why != nil {
+		return pl.deferInstance(i, why)
+	}
 	switch {
-	case !pl.targeting.includes(i.Addr.Current()) && (i.Addr.Mode == addr.Managed || pl.Mode != Destroy):
-		return pl.walk.Outcome(pl.useStored(i))
-	case i.Addr.Mode == addr.Data && pl.trial.recalls(i):
-		return pl.walk.Outcome(nil)
-	case i.Addr.Mode == addr.Data:
-		return pl.walk.Outcome(pl.planData(i))
+	case at.Mode == addr.Data && pl.trial.recalls(i):
+		return nil
+	case at.Mode == addr.Data:
+		return pl.orDefer(i, pl.planData)
 	case pl.Mode == Adopt:
-		return pl.walk.Outcome(pl.adoptOnly(i))
+		return pl.adoptOnly(i)
 	case i.Of.Config.Draft:
-		return pl.walk.Outcome(diag.Error(diag.At(i.Of.Config.Range), "Import target is not declared", "There is no resource block for %s.", i.Addr))
+		return diag.Error(diag.At(i.Of.Config.Range), "Import target is not declared", "There is no resource block for %s.", i.Addr)
 	case pl.Mode == Normal:
-		return pl.walk.Outcome(pl.planManaged(i))
+		return pl.orDefer(i, pl.planManaged)
 	default:
-		return pl.walk.Outcome(pl.refreshOnly(i))
+		return pl.refreshOnly(i)
 	}
 }
 
 // useStored gives an instance the value that state holds.
 func (pl *planner) useStored(i *eval.Instance) hcl.Diagnostics {
 	i.SetUnknown()
-	if pl.stored[i.Addr.Current()] == nil {
+	if pl.stored[i.Addr.Current()] == nil || i.Tentative() {
 		return nil
 	}
 	c, diags := pl.keepStored(i.Addr.Current())
@@ -158,11 +170,16 @@ func (pl *planner) decide(i *eval.Instance, client resource.Client, c *Change, p
 	if d.Verdict != resource.Same {
 		change.NotesOf(c).UnknownArguments = client.UnknownArguments(in)
 	}
+	if pl.previous != nil || len(pl.State.Approval.Changes) > 0 {
+		change.NotesOf(c).Arguments = client.Foreseen(in)
+	}
 	c.Tags = tagActions(d)
 	if !i.Of.FollowsChanges() { // which may answer them
 		change.NotesOf(c).Objections = d.Objections
 	}
 	switch {
+	case len(d.ReplacePaths) > 0 && pl.unread(client) && !i.Of.Blocked():
+		return append(diags, refuseUnread(client, "tell whether to replace")...)
 	case unusable || d.Verdict == resource.Replace:
 		pl.planReplacement(i, c)
 	case d.Verdict == resource.Same:

@@ -36,7 +36,7 @@ func (pl *planner) moveIntents() hcl.Diagnostics {
 			return diag.Error(nil, "Conflicting moves", "%s has its outcome unknown, and would share the address %s with another object. "+
 				"Apply without the move first, or run `plinth state resolve` on it.", from, at)
 		}
-		pl.interrupted[at] = &change.Interrupted{Addr: at, Intent: intent, Fate: change.Deferred}
+		pl.interrupted[at] = &change.Interrupted{Addr: at, Intent: intent, Fate: change.Unexamined}
 	}
 	pl.plan.Unknowns = slices.SortedFunc(maps.Values(pl.interrupted), func(a, b *change.Interrupted) int { return a.Addr.Compare(b.Addr) })
 	return nil

@@ -32,7 +32,7 @@ func (pl *planner) reclaimOrRefresh(client resource.Client, request *eval.Import
 // reclaim looks for the object of an interrupted create, and returns the change that adopts it, or nil.
 func (pl *planner) reclaim(client resource.Client, request *eval.Import) (*Change, providers.Object, hcl.Diagnostics) {
 	u := pl.interrupted[client.Addr]
-	if !isCreate(u) || pl.Mode == RefreshOnly {
+	if !isCreate(u) || pl.Mode == RefreshOnly || pl.unread(client) {
 		return nil, client.Null(), nil
 	}
 	record := intendedRecord(u)

@@ -53,6 +53,12 @@ type Options struct {
 	Base *Base
 	// DigestKey, if set, binds secret values to the plan's digest. Whoever has it can test guesses of them.
 	DigestKey []byte
+	// Defer lets a Normal plan leave to later rounds what cannot be planned yet, where it would otherwise fail.
+	// Applying a plan that is not Complete does only what the plan holds. Plan.NextRound says how to go on.
+	Defer bool
+
+	// previous is the plan of the round before this one, which has been applied.
+	previous *Plan
 }
 
 // attempt is what one try at a plan takes from outside its Options.
@@ -64,6 +70,8 @@ type attempt struct {
 	trial *trial
 	// mustWait holds the replacements that an earlier attempt found must wait for an interrupted create.
 	mustWait map[addr.Object]bool
+	// mustDefer holds those that it found must wait for a later round.
+	mustDefer map[addr.Object]*eval.Deferral
 }
 
 // planner is the state that the stages share, and the eval.Handler of their walk.
@@ -89,8 +97,9 @@ type planner struct {
 	related []*Change
 
 	// mu guards the rest while a graph runs.
-	mu      sync.Mutex
-	changes map[addr.Object]*Change
+	mu        sync.Mutex
+	changes   map[addr.Object]*Change
+	deferrals map[addr.Object]*change.Deferral
 	// rewritten holds the resources of which some instance is updated or replaced.
 	rewritten map[addr.Instance]bool
 	// working holds the provider blocks that have something to apply or import.
@@ -101,15 +110,18 @@ type planner struct {
 // may return an Errored plan, which holds the changes that were found.
 func Make(ctx context.Context, opts Options) (*Plan, hcl.Diagnostics) {
 	opts.Parallelism = cmp.Or(opts.Parallelism, DefaultParallelism)
-	try := attempt{now: time.Now().UTC().Truncate(time.Second), mustWait: map[addr.Object]bool{}}
+	try := attempt{now: time.Now().UTC().Truncate(time.Second), mustWait: map[addr.Object]bool{}, mustDefer: map[addr.Object]*eval.Deferral{}}
+	if opts.previous != nil {
+		try.now = opts.previous.Timestamp // plantimestamp() is the same in every round
+	}
 	for {
-		waiting := len(try.mustWait)
+		waiting := len(try.mustWait) + len(try.mustDefer)
 		pl, diags := newPlanner(ctx, opts, try)
 		if diags.HasErrors() {
 			return nil, diags
 		}
 		diags = pl.run(diags)
-		if len(try.mustWait) == waiting {
+		if len(try.mustWait)+len(try.mustDefer) == waiting {
 			return pl.plan.finished(), diags
 		}
 		opts.Observer = nil // the next attempt would only repeat its events
@@ -129,12 +141,13 @@ func newPlanner(ctx context.Context, opts Options, try attempt) (*planner, hcl.D
 	p := &Plan{
 		Mode: opts.Mode, Config: opts.Config, Workspace: opts.Workspace, State: opts.State.Version, Timestamp: try.now,
 		Targets: opts.Targets, Excludes: opts.Excludes, digestKey: opts.DigestKey, usedDigests: review.UsedDigests(opts.State.Approval),
+		skipRefresh: opts.SkipRefresh, retryUnknown: opts.RetryUnknown, replace: opts.Replace,
 	}
 	p.Variables, p.GivenEphemeral = rootVariables(opts.Config.Tree.Root, opts.Variables)
 	pl := &planner{
 		Options: opts, attempt: try, ctx: ctx, plan: p, program: program, moves: moves, replace: map[addr.Instance]bool{},
 		changes: make(map[addr.Object]*Change, len(opts.State.Objects)), rewritten: map[addr.Instance]bool{}, working: map[addr.ProviderConfig]bool{},
-		movedTo: map[addr.Instance]addr.Instance{},
+		movedTo: map[addr.Instance]addr.Instance{}, deferrals: map[addr.Object]*change.Deferral{},
 	}
 	for _, at := range opts.Replace {
 		pl.replace[at] = true
@@ -159,6 +172,7 @@ func (pl *planner) newWalk() *eval.Walk {
 	return pl.program.NewWalk(pl.ctx, pl, eval.Options{
 		Variables: pl.Variables, Workspace: pl.Workspace, Pool: pl.Pool, Selection: pl.targeting.selection, Functions: functions,
 		Conditions: conditions,
+		Defers:     pl.defers(),
 		Imports:    pl.wantsImport,
 		DoneWith:   pl.doneWith,
 		Leasing:    eval.Leasing(pl.Observer.Begin),
@@ -188,7 +202,7 @@ func (pl *planner) add(c *Change) {
 	pl.mu.Lock()
 	defer pl.mu.Unlock()
 	pl.changes[c.Addr] = c
-	if c.Action == Update || c.Action.IsReplace() {
+	if action := asPlanned(c).Action; action == Update || action.IsReplace() {
 		pl.rewritten[c.Addr.Whole()] = true
 	}
 	if c.Action != NoOp || c.Awaits || c.Import != nil {

@@ -39,6 +39,9 @@ func (pl *planner) planEachOrphan(all []addr.Object) {
 }
 
 func (pl *planner) planOrphan(at addr.Object) hcl.Diagnostics {
+	if waits, diags := pl.deferOrphan(at); waits {
+		return diags
+	}
 	stored, c := pl.stored[at], pl.change(at)
 	switch {
 	case !pl.targeting.includes(at) && c != nil, stored == nil && (!pl.targeting.includes(at) || pl.Mode == Adopt):
@@ -79,11 +82,7 @@ func (pl *planner) planOrphan(at addr.Object) hcl.Diagnostics {
 
 func (pl *planner) clientOf(at addr.Object, refreshed *Change) (resource.Client, hcl.Diagnostics) {
 	client := resource.Client{Addr: at, Block: pl.Config.Tree.Resource(at.Block())}
-	record := pl.stored[at]
-	if record == nil {
-		record = intendedRecord(pl.interrupted[at])
-	}
-	provider := providerOf(pl.program, client.Block, record)
+	provider := pl.providerOfOrphan(at)
 	if refreshed != nil {
 		provider = refreshed.Provider
 	}
@@ -93,6 +92,14 @@ func (pl *planner) clientOf(at addr.Object, refreshed *Change) (resource.Client,
 	}
 	client.Schema, found = pl.Pool.Schema(provider.Provider, providers.TypeName{Mode: at.Mode, Name: at.Type}, nil)
 	return client, append(diags, found...)
+}
+
+func (pl *planner) providerOfOrphan(at addr.Object) addr.ProviderConfig {
+	record := pl.stored[at]
+	if record == nil {
+		record = intendedRecord(pl.interrupted[at])
+	}
+	return providerOf(pl.program, pl.Config.Tree.Resource(at.Block()), record)
 }
 
 func (pl *planner) planRemoval(client resource.Client, c *Change) hcl.Diagnostics {

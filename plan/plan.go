@@ -74,6 +74,12 @@ type Plan struct {
 
 	// modules lists the module instances that the configuration declares.
 	modules []addr.ModuleInstance
+	// deferrals and deferredOutputs are what is left to later rounds, as review.Plan has them.
+	deferrals       []*change.Deferral
+	deferredOutputs []string
+	// These are the Options that later rounds need, and that the rest does not tell.
+	skipRefresh, retryUnknown bool
+	replace                   []addr.Instance
 	// digestKey is Options.DigestKey, and usedDigests are those that the state has had applied.
 	digestKey   []byte
 	usedDigests []string
@@ -112,7 +118,7 @@ func (p *Plan) HasChanges() bool {
 	changes := func(c *Change) bool {
 		return c.Action != NoOp || c.Moved() || c.Adopts() || c.Awaits || c.ChangesMode() || p.Mode == RefreshOnly && c.Drifted()
 	}
-	return slices.ContainsFunc(p.Changes, changes) ||
+	return !p.Complete() || slices.ContainsFunc(p.Changes, changes) ||
 		slices.ContainsFunc(p.Outputs, func(o *OutputChange) bool { return o.Action != NoOp }) ||
-		slices.ContainsFunc(p.Unknowns, func(u *change.Interrupted) bool { return u.Fate != change.Deferred })
+		slices.ContainsFunc(p.Unknowns, func(u *change.Interrupted) bool { return u.Fate != change.Unexamined })
 }

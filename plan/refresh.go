@@ -30,7 +30,9 @@ func (pl *planner) refresh(client resource.Client) (*Change, providers.Object, h
 	}
 	u := pl.interrupted[c.Addr]
 	c.Recorded = object.Value
-	if !pl.SkipRefresh {
+	if !pl.SkipRefresh && pl.unread(client) {
+		diags = append(diags, warnOfUnread(client)...)
+	} else if !pl.SkipRefresh {
 		var found hcl.Diagnostics
 		ended := pl.Observer.Begin(c.Addr, Refreshing, object.Value)
 		object, found = client.Refresh(pl.walk.Calls, object)
@@ -57,7 +59,15 @@ func (pl *planner) refresh(client resource.Client) (*Change, providers.Object, h
 
 // keepStored records that the plan leaves an object just as state holds it.
 func (pl *planner) keepStored(at addr.Object) (*Change, hcl.Diagnostics) {
-	stored := pl.stored[at]
+	c, diags := pl.recall(at, pl.stored[at])
+	if c != nil {
+		pl.add(c)
+	}
+	return c, diags
+}
+
+// recall is the change that leaves a record as it is, at the given address.
+func (pl *planner) recall(at addr.Object, stored *state.Object) (*Change, hcl.Diagnostics) {
 	value, schema, diags := resource.Recall(pl.walk.Calls, pl.Pool, stored, at)
 	if diags.HasErrors() {
 		return nil, diags
@@ -65,13 +75,11 @@ func (pl *planner) keepStored(at addr.Object) (*Change, hcl.Diagnostics) {
 	c := absent(at, stored.Provider, schema)
 	c.Unplanned, c.Stored = true, stored
 	if !value.IsKnown() {
-		pl.add(c) // a result of another schema is useless, and is read again anyway
-		return c, nil
+		return c, nil // a result of another schema is useless, and is read again anyway
 	}
 	prior := *stored
 	prior.Addr, prior.Care = at, pl.followParent(prior.Care)
 	c.Prior, c.Recorded, c.Before, c.After = shared(stored, &prior), value, value, value
-	pl.add(c)
 	return c, diags
 }
 

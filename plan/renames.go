@@ -39,7 +39,7 @@ func (pl *planner) tryRenames() hcl.Diagnostics {
 func (pl *planner) planMoved(moves map[addr.Instance]addr.Instance) map[addr.Object]*Change {
 	moved, diags := newPlanner(pl.ctx, Options{
 		Config: pl.Config, Variables: pl.Variables, State: refreshed(pl.State, pl.plan.Changes), SkipRefresh: true,
-		Pool: pl.Pool, Workspace: pl.Workspace, Replace: pl.Replace, Parallelism: pl.Parallelism,
+		Pool: pl.Pool, Workspace: pl.Workspace, Replace: pl.Replace, Parallelism: pl.Parallelism, Defer: pl.Defer,
 	}, attempt{now: pl.now, trial: &trial{moves, pl.changes}})
 	if diags.HasErrors() || moved.run(nil).HasErrors() {
 		return nil

@@ -12,6 +12,7 @@ import (
 	"github.com/plinth-iac/plinth/graph"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/lang/eval"
+	"github.com/plinth-iac/plinth/internal/object/change"
 	"github.com/plinth-iac/plinth/state"
 )
 
@@ -43,6 +44,7 @@ type schedule struct {
 
 func (p *Plan) schedule(ctx context.Context, program *eval.Program, handler eval.Handler, opts eval.Options, remove func(*Change) graph.Task, previewed map[addr.Object]bool) (schedule, []deadlock) {
 	opts.Selection = p.selection(program)
+	opts.Defers = !p.Complete()
 	var tangled graph.Set
 	for {
 		s := p.layOut(program, program.NewWalk(ctx, handler, opts), remove)
@@ -107,6 +109,11 @@ func (p *Plan) layOut(program *eval.Program, w *eval.Walk, remove func(*Change) 
 	for _, at := range p.modules {
 		w.DeclareModule(at)
 	}
+	for _, d := range p.deferrals {
+		if d.Change.Action != Delete {
+			w.DeclareDeferred(d.Change.Addr.Instance)
+		}
+	}
 	var current *step
 	for _, c := range p.Changes {
 		next := &step{Change: c}
@@ -121,7 +128,7 @@ func (p *Plan) layOut(program *eval.Program, w *eval.Walk, remove func(*Change) 
 		switch {
 		case c.Action == Forget:
 			g.Add(remove(c))
-		case c.Action.Deletes():
+		case change.DeletesNow(c):
 			next.delete = g.Add(remove(c))
 			if c.DeletedWith == (addr.Instance{}) {
 				g.Edge(w.ProviderNode(c.Provider), next.delete)

@@ -15,6 +15,7 @@ func (pl *planner) stages() []stage {
 		return []stage{{pl.planConfigured, always, true}}
 	}
 	isBase, adopts := pl.base != nil, pl.Mode == Adopt
+	isFirst := pl.previous == nil
 	imports := pl.Mode == Normal || adopts
 	return slices.DeleteFunc([]stage{
 		// Give each object its action.
@@ -23,22 +24,25 @@ func (pl *planner) stages() []stage {
 		{pl.checkMovedFrom, withoutErrors, imports},
 		{pl.planOrphans, withoutErrors, !adopts},
 		{pl.planOrphans, despiteErrors, adopts}, // so that one run reports on every import
-		{pl.validateUnused, withoutErrors, !adopts},
+		{pl.validateUnused, withoutErrors, !adopts && isFirst},
 		{pl.listChanges, always, true},
+		{pl.listDeferrals, always, true},
 
 		// Adjust the actions to each other.
 		{pl.holdDependencies, withoutErrors, true},
+		{pl.deferDeletes, withPrevious, true},
 		{pl.cascadeDeletes, withPrevious, true},
 		{pl.refuseUnsupported, withPrevious, !isBase},
 
 		// Add what even a failed plan shows.
 		{pl.listResults, always, true},
 		{pl.gatherSchemas, always, true},
-		{pl.advise, always, true},
+		{pl.advise, always, isFirst},
 		{pl.checkClaims, always, true},
 		{pl.findRelations, always, true},
 
 		// Make sure that it can be applied.
+		{pl.checkProgress, withoutErrors, !isBase},
 		{pl.orderDeletes, withoutErrors, true},
 		{pl.warnOfSkippedProvisioners, withPrevious, true},
 		{pl.checkRelated, withoutErrors, !isBase},
@@ -47,7 +51,7 @@ func (pl *planner) stages() []stage {
 
 		{pl.explain, despiteErrors, !isBase},
 		{pl.noteDrift, always, pl.Survey},
-		{pl.tryRenames, withoutErrors, !isBase},
+		{pl.tryRenames, withoutErrors, !isBase && isFirst},
 	}, func(s stage) bool { return !s.needed })
 }
 

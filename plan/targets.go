@@ -17,9 +17,31 @@ type targeting struct {
 	selection eval.Selection
 	// within is nil when the plan is about everything.
 	within func(addr.Instance) bool
+	// named holds the addresses that -target gives.
+	named []addr.Target
 }
 
 func (t targeting) includes(at addr.Object) bool { return t.within == nil || t.within(at.Instance) }
+
+// mayInclude is includes for an address that may have addr.AnyKey, where a target may have any.
+func (t targeting) mayInclude(at addr.Object) bool {
+	if t.includes(at) {
+		return true
+	}
+	steps := append(at.Module.Steps(), addr.Step{Name: at.Resource.String(), Key: at.Key})
+	if !slices.ContainsFunc(steps, func(s addr.Step) bool { return s.Key == addr.AnyKey() }) {
+		return false
+	}
+	return slices.ContainsFunc(t.named, func(target addr.Target) bool {
+		named := target.Module.Steps()
+		if target.Resource != (addr.Resource{}) {
+			named = append(named, addr.Step{Name: target.Resource.String(), Key: target.Key})
+		}
+		return len(named) <= len(steps) && slices.EqualFunc(named, steps[:len(named)], func(a, b addr.Step) bool {
+			return a.Name == b.Name && (a.Key == b.Key || a.Key.IsZero() || b.Key == addr.AnyKey())
+		})
+	})
+}
 
 // newTargeting takes state's records by their address after moves.
 func newTargeting(p *Plan, program *eval.Program, stored map[addr.Object]*state.Object) targeting {
@@ -32,7 +54,7 @@ func newTargeting(p *Plan, program *eval.Program, stored map[addr.Object]*state.
 	}
 	if p.Mode != Destroy && len(except.given) > 0 {
 		s := program.Excluding(except.coverAll, except.touch)
-		return targeting{s, func(at addr.Instance) bool {
+		return targeting{selection: s, within: func(at addr.Instance) bool {
 			if p.Config.Tree.Resource(at.Block()) != nil {
 				return !except.cover(at) && program.Selects(s, at.Block())
 			}
@@ -51,10 +73,10 @@ func newTargeting(p *Plan, program *eval.Program, stored map[addr.Object]*state.
 	}
 	s := program.Targeted(func(b addr.Block) bool { return blocks[b] || only.touch(b) }, func(at addr.ProviderConfig) bool { return used[at] })
 	if p.Mode == Destroy {
-		return targeting{s, within}
+		return targeting{selection: s, within: within}
 	}
 	// A block that is in the plan only because a target needs it is there in full.
-	return targeting{s, func(at addr.Instance) bool {
+	return targeting{selection: s, named: p.Targets, within: func(at addr.Instance) bool {
 		return only.cover(at) || !only.touch(at.Block()) && program.Selects(s, at.Block())
 	}}
 }

@@ -42,6 +42,7 @@ func (pl *planner) firedTrigger(i *eval.Instance) (*change.Trigger, hcl.Diagnost
 		if c == nil {
 			return nil, diag.Error(&trigger.Range, "Invalid replace_triggered_by", "There is no instance %s to watch.", watched)
 		}
+		c = asPlanned(c)
 		part, diags := i.Watched(trigger)
 		if diags.HasErrors() {
 			return nil, diags

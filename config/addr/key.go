@@ -18,6 +18,7 @@ const (
 	noKey keyKind = iota
 	intKey
 	stringKey
+	anyKey
 )
 
 // Key tells the instances of a block apart. The zero Key belongs to a block
@@ -33,6 +34,9 @@ func IntKey(n int) Key { return Key{kind: intKey, n: n} }
 
 // StringKey is the key of an instance made by for_each.
 func StringKey(s string) Key { return Key{kind: stringKey, s: s} }
+
+// AnyKey stands for all the keys of a block whose keys are not known yet. It prints as [*], and no object has it.
+func AnyKey() Key { return Key{kind: anyKey} }
 
 // KeyOf converts a known, unmarked string or whole number.
 func KeyOf(v cty.Value) (Key, bool) {
@@ -76,12 +80,14 @@ func (k Key) String() string {
 		return "[" + strconv.Itoa(k.n) + "]"
 	case stringKey:
 		return "[" + quote(k.s) + "]"
+	case anyKey:
+		return "[*]"
 	default:
 		return ""
 	}
 }
 
-// Compare orders no key first, then numbers, then strings.
+// Compare orders no key first, then numbers, then strings, then AnyKey.
 func (k Key) Compare(o Key) int {
 	return cmp.Or(cmp.Compare(k.kind, o.kind), cmp.Compare(k.n, o.n), strings.Compare(k.s, o.s))
 }

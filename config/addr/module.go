@@ -162,6 +162,8 @@ func cutStep(text string) (step Step, rest string) {
 			}
 		}
 		step.Key, rest = StringKey(unquote(rest[1:end+1])), rest[end+2:]
+	case strings.HasPrefix(rest, "[*]"):
+		step.Key, rest = AnyKey(), rest[len("[*]"):]
 	case rest[0] == '[':
 		end = strings.IndexByte(rest, ']')
 		n, _ := strconv.Atoi(rest[1:end])

@@ -2,6 +2,7 @@ package addr
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -69,6 +70,13 @@ func (i Instance) Block() Block { return Block{i.Module.Module(), i.Resource} }
 
 // Whole drops the resource's own key, naming all its instances in one module instance.
 func (i Instance) Whole() Instance { return Instance{Module: i.Module, Resource: i.Resource} }
+
+// Matches reports whether o is i, but for the steps at which i has AnyKey.
+func (i Instance) Matches(o Instance) bool {
+	fits := func(a, b Step) bool { return a.Name == b.Name && (a.Key == b.Key || a.Key == AnyKey()) }
+	return i.Resource == o.Resource && fits(Step{Key: i.Key}, Step{Key: o.Key}) &&
+		(i.Module == o.Module || slices.EqualFunc(i.Module.Steps(), o.Module.Steps(), fits))
+}
 
 // Current is the instance's object that expressions see.
 func (i Instance) Current() Object { return Object{Instance: i} }

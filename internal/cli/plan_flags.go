@@ -32,6 +32,7 @@ func (a *app) registerPlanFlags(cmd *cobra.Command, f *planFlags) {
 	refuseSwitch(cmd, keepsSecrets, "show-sensitive")
 	flags := cmd.Flags()
 	flags.BoolVar(&f.refresh, "refresh", true, "with false, trust state instead of reading each object")
+	flags.BoolVar(&f.Defer, "defer", true, "with false, fail where something cannot be planned yet, instead of leaving it to a later round")
 	registerParallelism(cmd, &f.Parallelism)
 	flags.BoolVar(&a.ui.concise, "concise", false, "print no progress")
 	flags.Func("target", "plan only `ADDRESS` and what it needs; may be repeated", appendTarget(&f.Targets))

@@ -132,7 +132,7 @@ func (p *Plan) Digests(known *secrets.Set) Digests {
 		}
 	}
 	for _, u := range p.Interrupted {
-		if u.Intent.Operation == state.Create && u.Fate != change.Deferred {
+		if u.Intent.Operation == state.Create && u.Fate != change.Unexamined {
 			address := e.address(u.SummaryAddress())
 			e.text(string(u.Fate))
 			add(address, change.NoOp)

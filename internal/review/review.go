@@ -19,6 +19,9 @@ type Plan struct {
 	Changes     []*change.Change
 	Interrupted []*change.Interrupted
 	Outputs     []*change.Output
+	// Deferrals is in address order, and DeferredOutputs in name order. Each of those outputs has a change too, whose value is unknown.
+	Deferrals       []*change.Deferral
+	DeferredOutputs []string
 	// Modules lists the module instances that the configuration declares.
 	Modules []addr.ModuleInstance
 	// Waivers are as -waive takes them.

@@ -100,6 +100,18 @@ func (s *Stack) execute(made *plan.Plan, asked plan.Mode, opts apply.Options) er
 	progress := s.ui.Progress(operations(made))
 	opts.Observer = progress.Observe
 	diags := s.carryOut(made, opts)
+	for !diags.HasErrors() && !made.Complete() {
+		snapshot, err := s.ReadState()
+		if err != nil {
+			return err
+		}
+		next := made.NextRound()
+		next.State, next.Pool, next.Parallelism = snapshot, opts.Pool, opts.Parallelism
+		made, diags = plan.Make(s.ctx, next)
+		if !diags.HasErrors() {
+			diags = s.carryOut(made, opts)
+		}
+	}
 	progress.Close()
 	s.outcome.Done = progress.Counts()
 	if err := cmp.Or(s.report(diags), s.unlockState()); err != nil {

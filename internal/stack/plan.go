@@ -17,9 +17,11 @@ type PlanOptions struct {
 	Locking
 	Mode                      plan.Mode
 	SkipRefresh, RetryUnknown bool
-	Parallelism               int
-	Replace                   []addr.Instance
-	Targets, Excludes         []addr.Target
+	// Defer leaves to later rounds what cannot be planned yet.
+	Defer             bool
+	Parallelism       int
+	Replace           []addr.Instance
+	Targets, Excludes []addr.Target
 	// Base is the git reference of -base.
 	Base string
 	// WriteMoved, if not "", is the new file in which Plan puts the renames that it finds.
@@ -88,7 +90,7 @@ func (s *Stack) planAndShow(f PlanOptions, snapshot *state.Snapshot) (*plan.Plan
 		s.NoteIfEmpty() // only a destroy gets here without files
 	}
 	made, found, diags := s.makePlan(f.Base, plan.Options{
-		State: snapshot, Mode: f.Mode, SkipRefresh: f.SkipRefresh, RetryUnknown: f.RetryUnknown,
+		State: snapshot, Mode: f.Mode, SkipRefresh: f.SkipRefresh, RetryUnknown: f.RetryUnknown, Defer: f.Defer,
 		Replace: f.Replace, Targets: f.Targets, Excludes: f.Excludes, Parallelism: f.Parallelism,
 	})
 	if made == nil {

@@ -20,6 +20,8 @@ type Use struct {
 	Range     hcl.Range
 	// Then is the attribute that follows a computed index or a splat, as x does in a.b[*].x.
 	Then string
+	// Index is a computed index that follows the traversal, unless it uses a loop's variable.
+	Index hcl.Expression
 	// Guarded means that evaluation can succeed even if this use fails, as under try.
 	Guarded bool
 	// Caught means that it stands under try or can.
@@ -54,6 +56,8 @@ type scanner struct {
 	// indexed is the traversal that the attribute named then is about to follow.
 	indexed hclsyntax.Expression
 	then    string
+	// computed is the last index that was entered.
+	computed *hclsyntax.IndexExpr
 }
 
 func (s *scanner) expression(expr hcl.Expression) {
@@ -90,6 +94,8 @@ func (s *scanner) Enter(node hclsyntax.Node) hcl.Diagnostics {
 		if index, ok := node.Source.(*hclsyntax.IndexExpr); ok {
 			s.expect(index.Collection, node.Traversal)
 		}
+	case *hclsyntax.IndexExpr:
+		s.computed = node
 	case *hclsyntax.SplatExpr:
 		if each, ok := node.Each.(*hclsyntax.RelativeTraversalExpr); ok {
 			s.expect(node.Source, each.Traversal)
@@ -141,20 +147,26 @@ func (s *scanner) expect(indexed hclsyntax.Expression, after hcl.Traversal) {
 }
 
 func (s *scanner) traversal(node *hclsyntax.ScopeTraversalExpr) {
-	root := node.Traversal.RootName()
-	if slices.Contains(s.iterators, root) || slices.ContainsFunc(s.types, node.SrcRange.Overlaps) {
+	if s.isBound(node.Traversal) || slices.ContainsFunc(s.types, node.SrcRange.Overlaps) {
 		return
-	}
-	for _, names := range s.loops {
-		if _, bound := names[root]; bound {
-			return
-		}
 	}
 	use := Use{Traversal: node.Traversal, Range: node.SrcRange, Guarded: s.guards > 0, Doubtful: s.doubtful, InDynamic: s.inDynamic}
 	if s.indexed == hclsyntax.Expression(node) {
 		use.Then = s.then
 	}
+	if index := s.computed; index != nil && index.Collection == hclsyntax.Expression(node) && !slices.ContainsFunc(index.Key.Variables(), s.isBound) {
+		use.Index = index.Key
+	}
 	s.uses = append(s.uses, use)
+}
+
+// isBound reports whether a traversal starts at the variable of a loop or a dynamic block.
+func (s *scanner) isBound(traversal hcl.Traversal) bool {
+	root := traversal.RootName()
+	return slices.Contains(s.iterators, root) || slices.ContainsFunc(s.loops, func(names map[string]struct{}) bool {
+		_, bound := names[root]
+		return bound
+	})
 }
 
 func (s *scanner) items(items []item) {

@@ -35,7 +35,10 @@ func newCall(in *moduleInstance, it *item) *call {
 
 func (c *call) expand() hcl.Diagnostics {
 	w, block := c.in.walk, c.item.child.config.Call
-	found, diags := w.expand(block.Repetition, c.in.context(c.item, c.item.refs))
+	if c.deferral == declared {
+		return nil
+	}
+	found, diags := c.in.expand(c.item, block.Repetition, c.in.context(c.item, c.item.refs))
 	if diags.HasErrors() {
 		return diags
 	}

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -60,7 +61,9 @@ type Checked struct {
 	Block      CheckAddr
 	Conditions int
 	// Expanded is false if the walk never learned which instances the block has.
-	Expanded  bool
+	Expanded bool
+	// Deferred means that a later round may find more instances.
+	Deferred  bool
 	Instances []CheckAddr
 	Results   []CheckResult
 }
@@ -92,6 +95,10 @@ func (in *moduleInstance) addResults(it *item, checked *Checked) {
 	keys := []addr.Key{{}}
 	if r := in.slot(it).resource; r != nil {
 		keys = r.keys
+	}
+	if in.tentative != nil || slices.Contains(keys, addr.AnyKey()) {
+		checked.Deferred = true
+		return
 	}
 	for _, key := range keys {
 		at, result := checked.Block, CheckResult{}

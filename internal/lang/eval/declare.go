@@ -10,13 +10,20 @@ import (
 // check the whole graph for cycles. A declared key that the configuration then
 // fails to produce is an error.
 
-// DeclareModule adds a module instance, after its parent. It does nothing outside the selection.
+// DeclareModule adds a module instance, after its parent, or keeps the walk from a call that has addr.AnyKey. It does nothing outside the selection.
 func (w *Walk) DeclareModule(at addr.ModuleInstance) {
 	parent, step := at.Parent()
-	if in := w.find(parent); in != nil {
-		if c := in.callNamed(step.Name); c != nil {
-			c.instance(step.Key)
-		}
+	in := w.find(parent)
+	if in == nil {
+		return
+	}
+	switch c := in.callNamed(step.Name); {
+	case c == nil:
+	case step.Key == addr.AnyKey():
+		c.expansion = expansion{unknown: true, deferral: declared}
+		w.deferring.Store(true)
+	default:
+		c.instance(step.Key)
 	}
 }
 

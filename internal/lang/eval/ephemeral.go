@@ -50,18 +50,25 @@ func (i *Instance) open() hcl.Diagnostics {
 	if diags.HasErrors() {
 		return diags
 	}
+	plain, sensitive, _ := marks.Split(configured)
+	value := conform.PlannedData(block, plain)
+	set := func() hcl.Diagnostics {
+		i.Set(marks.Apply(value, marks.Sensitive, append(sensitive, conform.SensitivePaths(block, value)...)).Mark(marks.Ephemeral))
+		return append(diags, i.Postconditions()...)
+	}
+	if i.ProviderDeferral() != nil {
+		return set()
+	}
 	connection, found := i.Connect()
 	diags = append(diags, found...)
 	if diags.HasErrors() {
 		return diags
 	}
-	plain, sensitive, _ := marks.Split(configured)
 	l := &lease{instance: i, provider: connection, secrets: []cty.Value{configured}, stop: make(chan struct{}), done: make(chan struct{})}
 	diags = append(diags, l.blame(connection.Validate(w.Calls, addr.Ephemeral, i.Addr.Type, plain))...)
 	if diags.HasErrors() {
 		return diags
 	}
-	value := conform.PlannedData(block, plain)
 	if plain.IsWhollyKnown() && (w.opts.Applying || !i.Of.AwaitsChanges()) {
 		diags = append(diags, l.step(Open, func() (found hcl.Diagnostics) {
 			value, l.current, found = connection.Open(w.Calls, i.Addr.Type, plain)
@@ -76,8 +83,7 @@ func (i *Instance) open() hcl.Diagnostics {
 		w.mu.Unlock()
 		go l.keep()
 	}
-	i.Set(marks.Apply(value, marks.Sensitive, append(sensitive, conform.SensitivePaths(block, value)...)).Mark(marks.Ephemeral))
-	return append(diags, i.Postconditions()...)
+	return set()
 }
 
 func (l *lease) keep() {

@@ -33,6 +33,8 @@ type expansion struct {
 	values []cty.Value
 	// unknown means that the real keys are not known. A generic walk then has one zero key.
 	unknown bool
+	// deferral is set if a later round will know them.
+	deferral *Deferral
 }
 
 // repeat is what tells one instance's expressions from another's.
@@ -105,7 +107,8 @@ func (e *expansion) collect(instanceType cty.Type, value func(addr.Key) cty.Valu
 	}
 }
 
-func (w *Walk) expand(r tree.Repetition, ctx *hcl.EvalContext) (expansion, hcl.Diagnostics) {
+func (in *moduleInstance) expand(it *item, r tree.Repetition, ctx *hcl.EvalContext) (expansion, hcl.Diagnostics) {
+	w := in.walk
 	var (
 		expr *tree.Expr
 		name string
@@ -122,6 +125,13 @@ func (w *Walk) expand(r tree.Repetition, ctx *hcl.EvalContext) (expansion, hcl.D
 		return expansion{keys: []addr.Key{{}}}, nil
 	}
 	value, diags := w.value(expr, ctx)
+	if in.tentative != nil {
+		if diags.HasErrors() {
+			value = cty.DynamicVal
+		}
+		e, problem := read(value)
+		return in.tentatively(e, problem != ""), nil
+	}
 	if diags.HasErrors() {
 		return expansion{}, diags
 	}
@@ -141,9 +151,11 @@ func (w *Walk) expand(r tree.Repetition, ctx *hcl.EvalContext) (expansion, hcl.D
 	case w.opts.Generic:
 		return expansion{shape: e.shape, keys: []addr.Key{{}}, unknown: true}, diags
 	case e.unknown:
-		diags = append(diags, w.handler.KeysUnknown(invalid("depends on values that are not known until apply, so plinth cannot tell "+
-			"which instances there will be. Compute it from values written in the configuration, "+
-			"or first apply what it depends on, using -target."))...)
+		deferral, found := in.unknownKeys(it, name, expr, ctx, invalid)
+		if deferral != nil {
+			return e.deferredBy(deferral), diags
+		}
+		diags = append(diags, found...)
 	}
 	return e, diags
 }

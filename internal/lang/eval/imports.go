@@ -25,8 +25,20 @@ type Import struct {
 	ProviderKey addr.Key
 }
 
+// deferredImport is an import whose id, for_each or keys a later round will know.
+type deferredImport struct {
+	// to has addr.AnyKey for the keys that are not known.
+	to  addr.Instance
+	why *Deferral
+}
+
 // imports holds the instances of the import blocks that target one resource block.
-type imports map[addr.Instance]*Import
+type imports struct {
+	known map[addr.Instance]*Import
+	// deferred holds those whose targets are known, and vague the others.
+	deferred map[addr.Instance]*Deferral
+	vague    []deferredImport
+}
 
 // declareImports makes one item for each block that a module imports to, however many of its import blocks name it.
 func (p *Program) declareImports(m *module) {
@@ -45,8 +57,8 @@ func importRefs(block *tree.Import) []tree.Ref {
 	return slices.Concat(exprRefs(block.ID, block.Identity, block.ForEach, block.ProviderKey), exprRefs(block.Keys...))
 }
 
-func (in *moduleInstance) evaluateImports(it *item) (imports, hcl.Diagnostics) {
-	w, all := in.walk, imports{}
+func (in *moduleInstance) evaluateImports(it *item) (*imports, hcl.Diagnostics) {
+	w, all := in.walk, &imports{known: map[addr.Instance]*Import{}, deferred: map[addr.Instance]*Deferral{}}
 	var diags hcl.Diagnostics
 	for _, block := range it.imports {
 		if !w.opts.Generic && (w.opts.Imports == nil || !w.opts.Imports(block)) {
@@ -64,14 +76,61 @@ func (in *moduleInstance) evaluateImports(it *item) (imports, hcl.Diagnostics) {
 			if one == nil {
 				continue
 			}
-			if first := all[one.To]; first != nil {
+			if waits, found := in.deferImport(it, all, one, r, ctx); waits {
+				diags = append(diags, found...)
+				continue
+			}
+			if first := all.known[one.To]; first != nil {
 				diags = append(diags, diag.For(one.To, diag.Error(diag.At(block.Range), "Duplicate import",
 					"%s is imported twice: here, and by another import%s.", one.To, diag.Place(first.Block.Range)))...)
 			}
-			all[one.To] = one
+			all.known[one.To] = one
 		}
 	}
 	return all, diags
+}
+
+// deferImport files an import that is not known yet, and reports whether it is one.
+func (in *moduleInstance) deferImport(it *item, all *imports, one *Import, r repeat, ctx *hcl.EvalContext) (bool, hcl.Diagnostics) {
+	block := one.Block
+	vague := one.To.Key == addr.AnyKey() || slices.ContainsFunc(one.To.Module.Steps(), func(s addr.Step) bool { return s.Key == addr.AnyKey() })
+	repeatsUnknown := r.shape == keyed && !r.key.IsKnown()
+	if !in.walk.opts.Defers || !vague && !repeatsUnknown && one.Value.IsWhollyKnown() {
+		return false, nil
+	}
+	reason, subject, source := ArgumentsUnknown, "the import to "+one.To.String(), block.Range
+	if repeatsUnknown {
+		reason, subject, source = KeysUnknown, "the for_each of "+subject, block.ForEach.Syntax.Range()
+	}
+	why := unknownAt(reason, subject, source, reading{in: in, reader: it, ctx: r.in(ctx)}.origin(importRefs(block)))
+	switch {
+	case why == nil && !vague && !repeatsUnknown:
+		return false, nil // it may have its object already
+	case why == nil:
+		return true, diag.Error(diag.At(source), "Import is not known", "This is not known until apply, and no change in this plan would make it known.")
+	case vague:
+		all.vague = append(all.vague, deferredImport{one.To, why})
+	default:
+		all.deferred[one.To] = why
+	}
+	in.walk.noteRoot(why)
+	return true, nil
+}
+
+// ImportDeferral is nil unless an import that is not known yet may target the instance.
+func (i *Instance) ImportDeferral() *Deferral {
+	for _, importer := range i.Of.item.importers {
+		all := i.Of.in.slot(importer).imports
+		if why := all.deferred[i.Addr]; why != nil || all.known[i.Addr] != nil {
+			return why
+		}
+		for _, one := range all.vague {
+			if one.to.Matches(i.Addr) {
+				return one.why
+			}
+		}
+	}
+	return nil
 }
 
 // importRepeats evaluates an import block's for_each, which also takes a list or any set.
@@ -89,6 +148,8 @@ func (w *Walk) importRepeats(forEach *tree.Expr, ctx *hcl.EvalContext) ([]repeat
 		return []repeat{{keyed, cty.DynamicVal, cty.DynamicVal}}, diags
 	case value.IsMarked():
 		problem = "is sensitive or ephemeral, and the addresses would reveal it."
+	case w.opts.Defers && (!value.IsKnown() || value.Type().IsSetType() && !value.IsWhollyKnown()):
+		return []repeat{{keyed, cty.DynamicVal, cty.DynamicVal}}, diags
 	case !value.IsKnown():
 		problem = "is not known until apply, and imports are made while planning."
 	case value.IsNull() || !value.CanIterateElements():
@@ -115,7 +176,7 @@ func (w *Walk) evaluateImport(block *tree.Import, from addr.ModuleInstance, ctx 
 		var key addr.Key
 		if expr != nil {
 			var found hcl.Diagnostics
-			key, found = w.key(expr, ctx)
+			key, found = w.importKey(expr, ctx)
 			diags = append(diags, found...)
 		}
 		if i < len(calls) {
@@ -126,7 +187,7 @@ func (w *Walk) evaluateImport(block *tree.Import, from addr.ModuleInstance, ctx 
 	}
 	var found hcl.Diagnostics
 	if block.ProviderKey != nil {
-		one.ProviderKey, found = w.key(block.ProviderKey, ctx)
+		one.ProviderKey, found = w.importKey(block.ProviderKey, ctx)
 		diags = append(diags, found...)
 	}
 	one.Value, found = w.importValue(block, ctx)
@@ -135,6 +196,16 @@ func (w *Walk) evaluateImport(block *tree.Import, from addr.ModuleInstance, ctx 
 		return nil, diags
 	}
 	return one, diags
+}
+
+// importKey gives addr.AnyKey for a key that may be deferred.
+func (w *Walk) importKey(expr *tree.Expr, ctx *hcl.EvalContext) (addr.Key, hcl.Diagnostics) {
+	if w.opts.Defers {
+		if value, diags := w.value(expr, ctx); !diags.HasErrors() && !value.IsKnown() {
+			return addr.AnyKey(), diags
+		}
+	}
+	return w.key(expr, ctx)
 }
 
 func (w *Walk) importValue(block *tree.Import, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
@@ -164,7 +235,7 @@ func (w *Walk) importValue(block *tree.Import, ctx *hcl.EvalContext) (cty.Value,
 // Import is the import that targets the instance, or nil. If several modules have one, the outermost decides.
 func (i *Instance) Import() *Import {
 	for _, importer := range i.Of.item.importers {
-		if found := i.Of.in.slot(importer).imports[i.Addr]; found != nil {
+		if found := i.Of.in.slot(importer).imports.known[i.Addr]; found != nil {
 			return found
 		}
 	}
@@ -173,10 +244,13 @@ func (i *Instance) Import() *Import {
 
 // Imports lists each instance's Import, in address order, once the walk has run.
 func (w *Walk) Imports() []*Import {
-	deciding := imports{}
+	deciding := map[addr.Instance]*Import{}
 	w.root.visit(func(in *moduleInstance) {
 		for i := range in.slots {
-			for to, one := range in.slots[i].imports {
+			if in.slots[i].imports == nil {
+				continue
+			}
+			for to, one := range in.slots[i].imports.known {
 				deciding[to] = cmp.Or(deciding[to], one)
 			}
 		}
@@ -189,7 +263,7 @@ func (w *Walk) Imports() []*Import {
 // draftExpansion gives a draft block the instances that are imported to it.
 func (r *Resource) draftExpansion() (expansion, hcl.Diagnostics) {
 	e := expansion{shape: switched}
-	for at := range r.in.slot(r.item.importers[0]).imports {
+	for at := range r.in.slot(r.item.importers[0]).imports.known {
 		e.keys, e.values = append(e.keys, at.Key), append(e.values, cty.DynamicVal)
 	}
 	slices.SortFunc(e.keys, addr.Key.Compare)

@@ -21,6 +21,21 @@ type Instance struct {
 	node  graph.Node
 	index int
 	value cty.Value
+	// deferred means that the instance is left to a later round.
+	deferred bool
+}
+
+func (i *Instance) run() graph.Result {
+	w := i.walk()
+	opens := i.Addr.Mode == addr.Ephemeral && !w.opts.Generic
+	switch {
+	case i.deferred || opens && i.Deferral() != nil:
+		i.Defer()
+		return graph.Done()
+	case opens:
+		return w.Outcome(i.open())
+	}
+	return w.handler.Instance(i)
 }
 
 // Set gives the value that references to the instance see.
@@ -56,12 +71,17 @@ func (i *Instance) Decode() (cty.Value, hcl.Diagnostics) {
 	if len(i.Of.Config.Provisioners) == 0 && i.Of.Config.Lifecycle.Wait == nil {
 		i.walk().visited[i.Of.item.id].Store(true)
 	}
+	value, found := i.Arguments()
+	return value, append(diags, found...)
+}
+
+// Arguments evaluates the block's body, and nothing else.
+func (i *Instance) Arguments() (cty.Value, hcl.Diagnostics) {
 	source := decode.Source{Syntax: i.Of.item.body(), Meta: decode.ReadMeta, Faults: i.Of.Config.Body.Faults, Generic: i.walk().opts.Generic}
 	if i.Of.Config.Addr.Mode == addr.Managed {
 		source.Meta = decode.ManagedMeta
 	}
-	value, found := source.Decode(i.Of.Schema.Block, i.context())
-	return value, append(diags, found...)
+	return source.Decode(i.Of.Schema.Block, i.context())
 }
 
 // Preconditions evaluates the block's preconditions.

@@ -173,7 +173,12 @@ func (it *item) resolve(m *module, ref tree.Ref) *item {
 }
 
 func resourceRefs(r *tree.Resource) []tree.Ref {
-	refs := slices.Concat(r.Body.Refs, repetitionRefs(r.Repetition), exprRefs(r.Lifecycle.PreventDestroy),
+	return slices.Concat(r.Body.Refs, repetitionRefs(r.Repetition), otherRefs(r))
+}
+
+// otherRefs are those of a resource's settings and provisioners.
+func otherRefs(r *tree.Resource) []tree.Ref {
+	refs := slices.Concat(exprRefs(r.Lifecycle.PreventDestroy),
 		conditionRefs(r.Lifecycle.Preconditions), conditionRefs(r.Lifecycle.Postconditions), controlRefs(r.Lifecycle.Controls, false))
 	if r.Provider.KeyCall == nil {
 		refs = append(refs, exprRefs(r.Provider.Key)...)

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"slices"
 	"sync/atomic"
 
@@ -21,6 +22,8 @@ type moduleInstance struct {
 	call   *call
 	repeat repeat
 	slots  []slot
+	// tentative is nil unless the keys of this call, or of one around it, are unknown.
+	tentative *Deferral
 }
 
 // slot is an item's place in a module instance. The item's task writes it
@@ -36,10 +39,12 @@ type slot struct {
 	changed, upstream atomic.Bool
 	// withheld means that the item is, or depends on, an object that this run will not create.
 	withheld atomic.Bool
+	// written means that the item is, or depends on, an object that an earlier round wrote.
+	written atomic.Bool
 
 	resource *Resource
 	call     *call
-	imports  imports
+	imports  *imports
 	// instances are those of a provider block.
 	instances *expansion
 }
@@ -49,6 +54,7 @@ func (w *Walk) instantiate(m *module, c *call, key addr.Key) *moduleInstance {
 	in := &moduleInstance{walk: w, module: m, call: c, slots: make([]slot, len(m.items))}
 	if c != nil {
 		in.addr = c.in.addr.Child(m.config.Call.Name, key)
+		in.tentative = cmp.Or(c.in.tentative, c.deferral)
 	}
 	for _, it := range m.items {
 		if w.opts.Selection.has(it) {
@@ -75,6 +81,9 @@ func (in *moduleInstance) addNodes(it *item) {
 	s.start = g.Add(func() graph.Result {
 		if in.walk.recall != nil {
 			return in.inspect(it)
+		}
+		if in.tentative != nil {
+			return in.runTentative(it)
 		}
 		return in.run(it)
 	})
@@ -144,6 +153,9 @@ func (s *slot) inherit(from *slot) {
 	if from.withheld.Load() {
 		s.withheld.Store(true)
 	}
+	if from.written.Load() {
+		s.written.Store(true)
+	}
 }
 
 // spread tells the calling module what is pending or withheld at or before it.
@@ -191,7 +203,7 @@ func (in *moduleInstance) callNamed(name string) *call {
 	return nil
 }
 
-// Modules lists the module instances below the root, once the walk has run.
+// Modules lists the module instances below the root, tentative ones too, once the walk has run.
 func (w *Walk) Modules() []addr.ModuleInstance {
 	var all []addr.ModuleInstance
 	w.root.visit(func(in *moduleInstance) { all = append(all, in.addr) })

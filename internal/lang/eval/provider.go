@@ -43,7 +43,7 @@ type connectionKey struct {
 // first use, so that a run which needs nothing of it starts no process.
 func (in *moduleInstance) expandProvider(it *item) hcl.Diagnostics {
 	w := in.walk
-	found, diags := w.expand(tree.Repetition{ForEach: it.provider.ForEach}, in.context(it, exprRefs(it.provider.ForEach)))
+	found, diags := in.expand(it, tree.Repetition{ForEach: it.provider.ForEach}, in.context(it, exprRefs(it.provider.ForEach)))
 	in.slot(it).instances = &found
 	w.providerModules.Store(it, in)
 	if diags.HasErrors() || !w.opts.Generic || !w.opts.Validated.has(it) || isEmpty(it.provider.Body.Syntax) {
@@ -66,7 +66,7 @@ func (in *moduleInstance) validateProvider(it *item) hcl.Diagnostics {
 		return diags
 	}
 	source := decode.Source{Syntax: block.Body.Syntax, Faults: block.Body.Faults, Generic: true}
-	value, diags := source.Decode(catalog.Config.Block, in.slot(it).instances.repeat(0).in(in.context(it, it.refs)))
+	value, diags := source.Decode(catalog.Config.Block, in.providerContext(it, 0))
 	if diags.HasErrors() {
 		return diags
 	}
@@ -145,14 +145,14 @@ func (w *Walk) configure(c Connection, object addr.Instance) (Connection, hcl.Di
 					"configuration back until the object is destroyed, or forget the object with `plinth state rm`.", object, at)
 		}
 		w.visited[it.id].Store(true)
-		block, ctx = it.provider, in.slot(it).instances.repeat(index).in(in.context(it, it.refs))
+		block, ctx = it.provider, in.providerContext(it, index)
 		// A provider may have read a file, or logged in to a server, that this run changes.
-		reusable = !in.slot(it).upstream.Load()
+		reusable = !in.slot(it).upstream.Load() && (w.opts.Applying || !in.slot(it).written.Load())
 	}
 	if !block.Used && len(block.Body.Faults) > 0 { // only objects in state need it
 		return c, diag.Copy(block.Body.Faults)
 	}
-	value, diags := decode.Source{Syntax: block.Body.Syntax, Faults: block.Body.Faults}.Decode(c.Offers.Config.Block, ctx)
+	value, diags := decodeSettings(block, c.Offers, ctx)
 	if diags.HasErrors() {
 		return c, blame(block, cty.NilVal, diags)
 	}
@@ -160,6 +160,14 @@ func (w *Walk) configure(c Connection, object addr.Instance) (Connection, hcl.Di
 	provider, found := w.opts.Pool.Configure(w.Calls, at, plain, reusable && len(ephemeral) == 0)
 	c.Provider, c.Unknown, c.settings = provider, !plain.IsWhollyKnown(), plain
 	return c, append(diags, blame(block, value, found)...)
+}
+
+func (in *moduleInstance) providerContext(it *item, index int) *hcl.EvalContext {
+	return in.slot(it).instances.repeat(index).in(in.context(it, it.refs))
+}
+
+func decodeSettings(block *tree.Provider, catalog *providers.Catalog, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	return decode.Source{Syntax: block.Body.Syntax, Faults: block.Body.Faults}.Decode(catalog.Config.Block, ctx)
 }
 
 // providerInstance finds where a provider configuration was evaluated; in is nil if nowhere.
@@ -198,14 +206,7 @@ func (i *Instance) Provider() (addr.ProviderConfig, hcl.Diagnostics) {
 	if binding.Key == nil {
 		return binding.Config, nil
 	}
-	var value cty.Value
-	var diags hcl.Diagnostics
-	if binding.KeyCall == nil {
-		value, diags = w.value(binding.Key, i.context())
-	} else {
-		called := i.Of.in.enclosing(w.program.modules[binding.KeyCall.Module.Path])
-		value, diags = called.call.argument(binding.Key, called)
-	}
+	value, diags := i.providerKey()
 	if diags.HasErrors() || w.opts.Generic {
 		return binding.Config, diags
 	}
@@ -220,4 +221,18 @@ func (i *Instance) Provider() (addr.ProviderConfig, hcl.Diagnostics) {
 		return at, diag.Error(&source, "Provider instance not present", "%s needs %s, which that block's for_each does not give.", i.Addr, at)
 	}
 	return at, diags
+}
+
+func (i *Instance) providerKey() (cty.Value, hcl.Diagnostics) {
+	binding := i.Of.Config.Provider
+	if binding.KeyCall == nil {
+		return i.walk().value(binding.Key, i.context())
+	}
+	called := i.keyModule()
+	return called.call.argument(binding.Key, called)
+}
+
+// keyModule is the instance of the module whose call picks the provider's key.
+func (i *Instance) keyModule() *moduleInstance {
+	return i.Of.in.enclosing(i.walk().program.modules[i.Of.Config.Provider.KeyCall.Module.Path])
 }

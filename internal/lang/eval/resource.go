@@ -3,12 +3,12 @@ package eval
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/config/addr"
-	"github.com/plinth-iac/plinth/graph"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/lang/decode"
 	"github.com/plinth-iac/plinth/internal/lang/tree"
@@ -35,6 +35,8 @@ type Resource struct {
 	// overlayScope serves the expressions that *.plinth.hcl files give the block.
 	overlayScope func() *hcl.EvalContext
 	blocked      bool
+	// deferred means that some instance is left to a later round.
+	deferred atomic.Bool
 }
 
 func newResource(in *moduleInstance, it *item) *Resource {
@@ -56,11 +58,11 @@ func (r *Resource) expand() hcl.Diagnostics {
 	var diags hcl.Diagnostics
 	name := providers.TypeName{Mode: block.Addr.Mode, Name: block.Addr.Type}
 	r.Schema, diags = w.opts.Pool.Schema(block.Provider.Config.Provider, name, diag.At(block.TypeRange))
-	if diags.HasErrors() {
+	if diags.HasErrors() || r.deferral == declared {
 		return diags
 	}
 	ctx := r.in.context(r.item, r.item.refs)
-	found, diags := w.expand(block.Repetition, ctx)
+	found, diags := r.in.expand(r.item, block.Repetition, ctx)
 	if block.Draft {
 		found, diags = r.draftExpansion()
 	}
@@ -98,12 +100,7 @@ func (r *Resource) instance(key addr.Key) *Instance {
 	w, s := r.in.walk, r.in.slot(r.item)
 	i := &Instance{Of: r, Addr: r.Addr}
 	i.Addr.Key = key
-	i.node = w.Graph.Add(func() graph.Result {
-		if r.Addr.Mode == addr.Ephemeral && !w.opts.Generic {
-			return w.Outcome(i.open())
-		}
-		return w.handler.Instance(i)
-	})
+	i.node = w.Graph.Add(i.run)
 	w.Graph.Edge(s.start, i.node)
 	w.Graph.Edge(i.node, s.end)
 	r.followLeader(i)
@@ -146,6 +143,13 @@ func (r *Resource) AwaitsChanges() bool {
 
 // FollowsChanges reports whether anything that the block depends on, directly or not, has changes.
 func (r *Resource) FollowsChanges() bool { return r.in.slot(r.item).upstream.Load() }
+
+// MarkWritten notes that an earlier round wrote some object of a managed resource.
+func (r *Resource) MarkWritten() {
+	if !r.in.slot(r.item).written.Swap(true) {
+		r.in.spread(r.item)
+	}
+}
 
 // MayFire is false only if a trigger's condition is known to be false for an instance, once the walk has run.
 func (w *Walk) MayFire(at addr.Instance, trigger *tree.ActionTrigger) bool {

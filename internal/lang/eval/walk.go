@@ -21,10 +21,10 @@ import (
 type Handler interface {
 	// Expanded learns a block's keys in one module instance, before any of its instances runs.
 	Expanded(*Resource) hcl.Diagnostics
-	// Instance must call Set before it succeeds. It never sees an ephemeral resource.
+	// Instance must call Set or Defer before it succeeds. It never sees an ephemeral resource.
 	Instance(*Instance) graph.Result
 	// KeysUnknown is given the error for a count, for_each or enabled that is not
-	// yet known. If it returns none, the block has no instances and an unknown value.
+	// known, and is not deferred. If it returns none, the block has no instances and an unknown value.
 	KeysUnknown(hcl.Diagnostics) hcl.Diagnostics
 }
 
@@ -53,6 +53,8 @@ type Options struct {
 	Conditions Strictness
 	// Imports picks the import blocks to evaluate; nil picks none.
 	Imports func(*tree.Import) bool
+	// Defers leaves to a later round each block whose keys are not known yet, and lets Instance.Deferral find what derives from it.
+	Defers bool
 	// Applying is the value of terraform.applying.
 	Applying bool
 	// DoneWith, if set, is asked when a provider block's resources are done. If it agrees, the block's plugins are suspended.
@@ -89,10 +91,15 @@ type Walk struct {
 	providerModules sync.Map // *item to the *moduleInstance that evaluated it
 	configured      memo[addr.ProviderConfig, result[Connection]]
 	connections     memo[connectionKey, result[*Connection]]
+	unsettled       memo[addr.ProviderConfig, *Deferral]
+	origins         memo[originKey, origin]
+	// deferring is false until something is deferred. Until then, nothing need be traced.
+	deferring atomic.Bool
 
-	mu     sync.Mutex
-	checks map[CheckAddr]*CheckResult
-	leases []*lease
+	mu        sync.Mutex
+	checks    map[CheckAddr]*CheckResult
+	leases    []*lease
+	deferrals []*Deferral
 }
 
 // NewWalk builds the graph of the root module. The rest is added as blocks

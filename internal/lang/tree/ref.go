@@ -62,6 +62,10 @@ type Ref struct {
 	// Traversal is the reference as written, and Rest its steps after the fields above.
 	Traversal, Rest hcl.Traversal
 	Range           hcl.Range
+	// Index is a computed index that follows Rest, if it can be evaluated by itself.
+	// Then is the attribute that follows a computed index or a splat.
+	Index hcl.Expression
+	Then  string
 	// Lazy means that the reference may never be evaluated. Until it is, a mistake in it is only a warning.
 	Lazy bool
 }

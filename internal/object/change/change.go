@@ -70,6 +70,14 @@ type Notes struct {
 	Successor *Successor
 	// Discrepancies explains, by attribute, what refreshing found that is not certain to be drift. An object that is gone is under "".
 	Discrepancies map[string]Discrepancy
+	// Kept marks an object that is left as it is, because a Deferral covers it.
+	Kept bool
+	// DeleteDeferred means that the delete waits for a later round, since a deferred object may use what it deletes.
+	DeleteDeferred bool
+	// Earlier is the change that an earlier round of this run made to the object, if any.
+	Earlier *Change
+	// Arguments is as a Deferral's After. It is set only on a create that may have to be held to a deferral that was approved.
+	Arguments cty.Value
 	// Relations is nil for most types.
 	Relations *Relations
 	// Refreshed means that the provider was asked for the object, and found it.

@@ -18,16 +18,16 @@ type Resolution string
 
 // The resolutions.
 const (
-	Deferred  Resolution = "deferred"  // the plan does not look into it
-	Reread    Resolution = "read"      // an update or delete whose object has been read again
-	Found     Resolution = "found"     // a create whose object the plan adopts
-	Absent    Resolution = "absent"    // a create that certainly made nothing
-	Retried   Resolution = "retried"   // a create that -retry-unknown takes for never made
-	Undecided Resolution = "undecided" // a create that only the user can resolve
+	Unexamined Resolution = "deferred"  // the plan does not look into it
+	Reread     Resolution = "read"      // an update or delete whose object has been read again
+	Found      Resolution = "found"     // a create whose object the plan adopts
+	Absent     Resolution = "absent"    // a create that certainly made nothing
+	Retried    Resolution = "retried"   // a create that -retry-unknown takes for never made
+	Undecided  Resolution = "undecided" // a create that only the user can resolve
 )
 
 // Settled reports whether applying the plan drops the intent.
-func (u *Interrupted) Settled() bool { return u.Fate != Deferred && u.Fate != Undecided }
+func (u *Interrupted) Settled() bool { return u.Fate != Unexamined && u.Fate != Undecided }
 
 // MayExist reports whether there may still be an object that the plan knows nothing of.
 func (u *Interrupted) MayExist() bool {

@@ -72,3 +72,37 @@ func (c Client) validate(ctx context.Context, marked cty.Value, rules ...TagRule
 	}
 	return Input{marked, plain, sensitive, rules}, c.blame(diags, marked)
 }
+
+// Foresee is what a block says of an object that is not planned yet. It calls no provider.
+func Foresee(i *eval.Instance) (cty.Value, hcl.Diagnostics) {
+	marked, diags := i.Arguments()
+	switch {
+	case !i.Tentative():
+		diags = append(diags, i.Preconditions()...)
+	case diags.HasErrors(): // it may have no instance at all
+		return cty.UnknownVal(i.Of.Schema.Block.ImpliedType()), nil
+	default:
+		diags = nil
+	}
+	if diags.HasErrors() {
+		return cty.NilVal, diags
+	}
+	return Client{Schema: i.Of.Schema}.Foreseen(Input{marked: marked}), diags
+}
+
+// Foreseen is a block's arguments in the form that Foresee gives them.
+func (c Client) Foreseen(in Input) cty.Value {
+	block := c.Schema.Block
+	// Validation refuses an ephemeral value elsewhere than in a write-only attribute. Until then it must not be kept.
+	withheld := in.marked
+	if marks.Contains(withheld, marks.Ephemeral) {
+		withheld, _ = cty.Transform(withheld, func(_ cty.Path, v cty.Value) (cty.Value, error) {
+			if v.HasMark(marks.Ephemeral) {
+				return cty.UnknownVal(v.Type()), nil
+			}
+			return v, nil
+		})
+	}
+	plain, sensitive, _ := marks.Split(withheld)
+	return c.mark(conform.NullWriteOnly(block, conform.PlannedData(block, plain)), sensitive)
+}

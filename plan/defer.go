@@ -1,0 +1,209 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/lang/eval"
+	"github.com/plinth-iac/plinth/internal/object/change"
+	"github.com/plinth-iac/plinth/internal/object/resource"
+)
+
+// Complete reports whether applying the plan leaves nothing to a later round. It is always true without Options.Defer.
+func (p *Plan) Complete() bool { return len(p.deferrals) == 0 && len(p.deferredOutputs) == 0 }
+
+func (pl *planner) defers() bool { return pl.Defer && pl.Mode == Normal }
+
+// deferralOf says why an instance waits for a later round, as far as that shows before its provider is called.
+func (pl *planner) deferralOf(i *eval.Instance) *eval.Deferral {
+	if !pl.defers() {
+		return nil
+	}
+	at := i.Addr.Current()
+	if why := cmp.Or(i.Deferral(), pl.mustDefer[at]); why != nil || at.Mode != addr.Managed {
+		return why
+	}
+	if why := i.ImportDeferral(); why != nil && pl.stored[at] == nil {
+		return why
+	}
+	if pl.stored[at] != nil || pl.interrupted[at] != nil || i.Import() != nil { // it would have to be read
+		return pl.providerDeferral(i)
+	}
+	return nil
+}
+
+// providerDeferral is nil for an instance that is held back anyway, since no round would help it.
+func (pl *planner) providerDeferral(i *eval.Instance) *eval.Deferral {
+	if !pl.defers() || i.Of.Blocked() {
+		return nil
+	}
+	return i.ProviderDeferral()
+}
+
+// orDefer plans an instance. If that fails through a provider whose settings are unknown, it defers the instance instead.
+func (pl *planner) orDefer(i *eval.Instance, plan func(*eval.Instance) hcl.Diagnostics) hcl.Diagnostics {
+	diags := plan(i)
+	if !diags.HasErrors() || pl.change(i.Addr.Current()) != nil {
+		return diags
+	}
+	if why := pl.providerDeferral(i); why != nil {
+		return pl.deferInstance(i, why)
+	}
+	return diags
+}
+
+// deferInstance records what is known of an instance, and leaves the rest to a later round.
+func (pl *planner) deferInstance(i *eval.Instance, why *eval.Deferral) hcl.Diagnostics {
+	i.Defer()
+	provider, _ := i.Provider() // without its key, if that is not known
+	after, diags := resource.Foresee(i)
+	if diags.HasErrors() {
+		return diags
+	}
+	c := absent(i.Addr.Current(), provider, i.Of.Schema)
+	c.Action, c.After = Create, after
+	if i.Addr.Mode == addr.Data {
+		c.Action = Read
+	}
+	pl.addDeferral(&change.Deferral{Change: c, Cause: why})
+	return diags
+}
+
+func (pl *planner) addDeferral(d *change.Deferral) {
+	pl.mu.Lock()
+	defer pl.mu.Unlock()
+	pl.deferrals[d.Change.Addr] = d
+	pl.working[d.Change.Provider.Block()] = true
+}
+
+// deferralOver finds the deferral that covers an instance, once the walk has run.
+func (pl *planner) deferralOver(at addr.Instance) *change.Deferral {
+	if !pl.defers() {
+		return nil
+	}
+	pl.mu.Lock()
+	defer pl.mu.Unlock()
+	if len(pl.deferrals) == 0 {
+		return nil
+	}
+	return pl.deferrals[pl.walk.Generalise(at).Current()]
+}
+
+// deferOrphan keeps an object that the walk did not plan, if it must wait. It reports whether it does.
+func (pl *planner) deferOrphan(at addr.Object) (bool, hcl.Diagnostics) {
+	if !pl.defers() || !pl.targeting.includes(at) {
+		return false, nil
+	}
+	d := pl.deferralOver(at.Instance)
+	var unread *eval.Deferral
+	if d == nil || at.Deposed != "" { // so it is certain to go
+		d = nil
+		if at.Mode == addr.Managed {
+			unread = pl.walk.ProviderDeferral(pl.providerOfOrphan(at))
+		}
+		if unread == nil {
+			return false, nil
+		}
+	}
+	if pl.undecided(at) {
+		pl.interrupted[at].Fate = change.Unexamined
+	}
+	if pl.stored[at] == nil {
+		return true, nil
+	}
+	c, diags := pl.keepDeferred(at)
+	if diags.HasErrors() || at.Mode != addr.Managed {
+		return true, diags
+	}
+	if unread != nil {
+		d = &change.Deferral{Change: &Change{Addr: at, Provider: c.Provider, Action: Delete}, Cause: unread}
+		d.Change.After = cty.NullVal(c.Before.Type())
+		d.Change.Recorded = d.Change.After
+		pl.addDeferral(d)
+	}
+	pl.mu.Lock()
+	defer pl.mu.Unlock()
+	d.Kept = append(d.Kept, c.Addr)
+	if d.Change.Addr == at {
+		d.Change.Before = c.Before
+	}
+	if d.Change.Addr == c.Addr && d.Change.Action == Create {
+		d.Change.Action = Update
+	}
+	return true, diags
+}
+
+// keepDeferred leaves an object as state holds it. A move to another type waits too, since only the provider can make it.
+func (pl *planner) keepDeferred(at addr.Object) (*Change, hcl.Diagnostics) {
+	stored := pl.stored[at]
+	if stored.Addr.Type != at.Type {
+		at = stored.Addr
+	}
+	c, diags := pl.recall(at, stored)
+	if c != nil {
+		change.NotesOf(c).Kept = true
+		pl.add(c)
+	}
+	return c, diags
+}
+
+func (pl *planner) listDeferrals() hcl.Diagnostics {
+	p := pl.plan
+	p.deferrals = slices.SortedFunc(maps.Values(pl.deferrals), func(a, b *change.Deferral) int { return a.Change.Addr.Compare(b.Change.Addr) })
+	for _, d := range p.deferrals {
+		slices.SortFunc(d.Kept, addr.Object.Compare)
+	}
+	p.deferredOutputs = pl.walk.DeferredOutputs()
+	return nil
+}
+
+// causesOfDeferral lists why anything waits, but for what only follows from another deferral.
+func (pl *planner) causesOfDeferral() []*eval.Deferral {
+	causes := slices.Clone(pl.walk.Deferrals())
+	for _, d := range pl.plan.deferrals {
+		if d.Cause.Reason != eval.PrerequisiteDeferred {
+			causes = append(causes, d.Cause)
+		}
+	}
+	slices.SortFunc(causes, func(a, b *eval.Deferral) int { return cmp.Compare(a.Why, b.Why) })
+	return slices.CompactFunc(causes, func(a, b *eval.Deferral) bool { return a.Why == b.Why && a.Source == b.Source })
+}
+
+// checkProgress refuses a plan that would defer the same work again. Each round settles something, so rounds end.
+func (pl *planner) checkProgress() (diags hcl.Diagnostics) {
+	p := pl.plan
+	works := func(c *Change) bool {
+		return c.Awaits || c.Action != NoOp && c.Reason != ReadInCheck && (c.Action != Delete || change.DeletesNow(c))
+	}
+	// With an undecided create the apply fails, and says what to do.
+	if p.Complete() || slices.ContainsFunc(p.Changes, works) || slices.ContainsFunc(p.Unknowns, func(u *Unknown) bool { return u.Fate == change.Undecided }) {
+		return nil
+	}
+	for _, cause := range pl.causesOfDeferral() {
+		diags = append(diags, cause.Stuck()...)
+	}
+	return diags
+}
+
+// unread reports whether an object is planned from its record alone, because its provider's settings are unknown and it cannot be deferred.
+func (pl *planner) unread(client resource.Client) bool {
+	return client.Provider.Unknown && pl.walk.ProviderDeferral(client.Provider.Addr) != nil
+}
+
+func warnOfUnread(client resource.Client) hcl.Diagnostics {
+	return diag.Warning(nil, "Objects were not refreshed",
+		"A setting of %s is not known yet, so it might look in the wrong place. Its objects are planned as state holds them.", client.Provider.Addr)
+}
+
+// refuseUnread is for what cannot be left to a provider that might look in the wrong place.
+func refuseUnread(client resource.Client, verb string) hcl.Diagnostics {
+	return diag.For(client.Addr, diag.Error(&client.Block.Range, "Provider configuration is not known",
+		"A setting of %s is not known yet, so plinth cannot %s %s. First apply what the provider needs, using -target, or let a plan defer this.",
+		client.Provider.Addr, verb, client.Addr))
+}

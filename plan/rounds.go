@@ -1,0 +1,65 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/lang/eval"
+	"github.com/plinth-iac/plinth/internal/object/change"
+)
+
+// A later round plans only what the earlier ones left. Planning the rest again would cost its reads twice, and would
+// repeat a change that every plan has, such as one that -replace or timestamp() asks for, so that rounds never ended.
+
+// NextRound gives the options that plan what p deferred, once p has been applied. The caller
+// adds the new State, the Pool, the ephemeral Variables that a saved plan lacks, and any Observer.
+func (p *Plan) NextRound() Options {
+	return Options{
+		Config: p.Config, Variables: p.Variables, Workspace: p.Workspace, Targets: p.Targets, Excludes: p.Excludes,
+		SkipRefresh: p.skipRefresh, RetryUnknown: p.retryUnknown, Replace: p.replace, Waivers: p.Rules.Waivers, DigestKey: p.digestKey,
+		Defer: true, previous: p,
+	}
+}
+
+// settledBy gives the change that an earlier round planned for an object and has made, or nil.
+func (pl *planner) settledBy(at addr.Object) *Change {
+	if pl.previous == nil || pl.stored[at] == nil {
+		return nil
+	}
+	changes := pl.previous.Changes
+	index, found := slices.BinarySearchFunc(changes, at, func(c *Change, at addr.Object) int { return c.Addr.Compare(at) })
+	if !found || changes[index].Held != nil || change.NotesOf(changes[index]).Kept || changes[index].Action == Delete {
+		return nil
+	}
+	return changes[index]
+}
+
+// useSettled gives an instance the value that an earlier round left it with, and calls no provider.
+func (pl *planner) useSettled(i *eval.Instance, earlier *Change) hcl.Diagnostics {
+	stored := pl.stored[earlier.Addr]
+	var c *Change
+	if earlier.Action == NoOp && earlier.Prior.Equal(stored) { // which saves decoding it
+		value := earlier.Before
+		c = &Change{Addr: earlier.Addr, Provider: earlier.Provider, Action: NoOp, Unplanned: true, Stored: stored, Prior: stored, Recorded: value, Before: value, After: value}
+	} else {
+		var diags hcl.Diagnostics
+		c, diags = pl.recall(earlier.Addr, stored)
+		if diags.HasErrors() {
+			return diags
+		}
+	}
+	earlier = cmp.Or(change.NotesOf(earlier).Earlier, earlier)
+	if earlier.Action != NoOp && earlier.Action != Read {
+		change.NotesOf(c).Earlier = earlier
+		i.Of.MarkWritten()
+	}
+	pl.add(c)
+	i.Set(c.Before)
+	return nil
+}
+
+// asPlanned is the change that an object has had in this run, whichever round made it.
+func asPlanned(c *Change) *Change { return cmp.Or(change.NotesOf(c).Earlier, c) }
