@@ -33,9 +33,9 @@ func (a *applier) beginning(batch state.Batch) state.Batch {
 	return batch
 }
 
-// finishing leaves of the approval only what says that it has been used.
+// finishing leaves of the approval, after the last round, only what says that it has been used.
 func (a *applier) finishing(batch state.Batch) state.Batch {
-	if a.tracksSteps() {
+	if a.tracksSteps() && a.plan.Complete() {
 		batch.Approval = new(a.Approval.Closed(true))
 	}
 	return batch

@@ -19,11 +19,13 @@ import (
 )
 
 // approvalFormat is the version of state.Approval.Changes, which is a recordedApproval as JSON in gzip.
-const approvalFormat = 1
+// A record without deferrals keeps the first, which earlier releases can resume.
+const firstApprovalFormat, approvalFormat = 1, 2
 
 type recordedApproval struct {
-	Version int              `json:"version"`
-	Changes []approvedChange `json:"changes"`
+	Version   int                `json:"version"`
+	Changes   []approvedChange   `json:"changes"`
+	Deferrals []approvedDeferral `json:"deferrals,omitempty"`
 }
 
 // approvedChange is a change, an output or a waiver. It holds no value.
@@ -96,7 +98,7 @@ func (a *Approved) Succeed(p *Plan, known *secrets.Set) (changes []byte, done []
 }
 
 func (p *Plan) record(key []byte, known *secrets.Set) recordedApproval {
-	h, record := hasher(key), recordedApproval{Version: approvalFormat}
+	h, record := hasher(key), recordedApproval{}
 	watched := map[addr.Instance]bool{}
 	for _, c := range p.Changes {
 		if trigger := change.NotesOf(c).Trigger; trigger != nil && trigger.Whole {
@@ -111,6 +113,13 @@ func (p *Plan) record(key []byte, known *secrets.Set) recordedApproval {
 			}
 			approved.Address = known.RedactQuoted(c.SummaryAddress())
 			record.Changes = append(record.Changes, approved)
+		}
+	}
+	for _, d := range p.Deferrals {
+		if d.Change.Addr.Mode == addr.Managed {
+			approved := h.approveDeferral(p, d.Change)
+			approved.Address = known.RedactQuoted(d.Change.SummaryAddress())
+			record.Deferrals = append(record.Deferrals, approved)
 		}
 	}
 	for _, o := range p.Outputs {
@@ -129,6 +138,10 @@ func (p *Plan) record(key []byte, known *secrets.Set) recordedApproval {
 }
 
 func (record recordedApproval) pack() ([]byte, error) {
+	record.Version = firstApprovalFormat
+	if len(record.Deferrals) > 0 {
+		record.Version = approvalFormat
+	}
 	var packed bytes.Buffer
 	compressor := gzip.NewWriter(&packed)
 	err := errors.Join(json.MarshalWrite(compressor, record, json.Deterministic(true)), compressor.Close())
@@ -190,7 +203,7 @@ func onlyUnique(sums map[string]string) map[string]string {
 }
 
 func (h hasher) terms(c *change.Change, withImport bool) []string {
-	terms := []string{h.hash("provider", []byte(providerOf(c)))}
+	terms := []string{h.providerTerm(c.Provider)}
 	if c.Moved() {
 		terms = append(terms, h.hash("moved", []byte(c.Stored.Addr.Instance.String())))
 	}
@@ -206,6 +219,10 @@ func (h hasher) terms(c *change.Change, withImport bool) []string {
 	return terms
 }
 
+func (h hasher) providerTerm(provider addr.ProviderConfig) string {
+	return h.hash("provider", []byte(providerText(provider)))
+}
+
 func (h hasher) outputTerm(o *change.Output) string {
 	return h.hash("sensitive", fmt.Append(nil, o.AfterSensitive))
 }
@@ -215,7 +232,10 @@ func outputView(o *change.Output) view { return view{before: noValue, after: o.A
 // Approved is the changes of an unfinished approval, and how far they have got.
 type Approved struct {
 	hasher
-	changes map[string]*approvedChange
+	changes   map[string]*approvedChange
+	deferrals map[string]*approvedDeferral
+	// patterns are those of the deferrals, each once.
+	patterns []pattern
 	// done is state.Approval.Done.
 	done []string
 }
@@ -229,15 +249,25 @@ func ReadApproved(a state.Approval) (*Approved, error) {
 	}
 	switch {
 	case record.Version > approvalFormat:
-		return nil, fmt.Errorf("it has format %d, and this plinth reads format %d; use a newer plinth", record.Version, approvalFormat)
-	case err != nil || record.Version < 1:
+		return nil, fmt.Errorf("it has format %d, and this plinth reads formats up to %d; use a newer plinth", record.Version, approvalFormat)
+	case err != nil || record.Version < firstApprovalFormat:
 		return nil, errors.New("it is damaged")
 	}
-	approved := &Approved{a.Key, make(map[string]*approvedChange, len(record.Changes)), a.Done}
+	return record.index(a.Key, a.Done), nil
+}
+
+func (record recordedApproval) index(h hasher, done []string) *Approved {
+	approved := &Approved{hasher: h, changes: make(map[string]*approvedChange, len(record.Changes)), deferrals: map[string]*approvedDeferral{}, done: done}
 	for i := range record.Changes {
 		approved.changes[record.Changes[i].ID] = &record.Changes[i]
 	}
-	return approved, nil
+	for i, d := range record.Deferrals {
+		approved.deferrals[d.ID] = &record.Deferrals[i]
+		if !slices.Contains(approved.patterns, d.Pattern) {
+			approved.patterns = append(approved.patterns, d.Pattern)
+		}
+	}
+	return approved
 }
 
 func (a *Approved) at(address string) *approvedChange { return a.changes[a.id(address)] }

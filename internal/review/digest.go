@@ -160,7 +160,7 @@ func (p *Plan) Digests(known *secrets.Set) Digests {
 }
 
 func (e *encoder) change(p *Plan, c *change.Change) {
-	e.address(providerOf(c))
+	e.address(providerText(c.Provider))
 	e.text(string(c.Reason))
 	deletedWith := c.DeletedWith != addr.Instance{}
 	e.flags(c.Moved(), c.Import != nil, c.Adopts(), c.Awaits, deletedWith, p.RefreshOnly, c.ChangesMode())
@@ -192,8 +192,7 @@ func (e *encoder) change(p *Plan, c *change.Change) {
 	e.object(v)
 }
 
-func providerOf(c *change.Change) string {
-	provider := c.Provider
+func providerText(provider addr.ProviderConfig) string {
 	provider.Provider = provider.Provider.Canonical()
 	return provider.String()
 }

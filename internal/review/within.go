@@ -10,7 +10,7 @@ import (
 	"github.com/plinth-iac/plinth/state"
 )
 
-// Exceeding lists the changes of a plan that are not within what is left of the approved ones.
+// Exceeding lists the changes and deferrals of a plan that are not within what is left of the approved ones.
 // Reading a data source or finishing a wait changes nothing, so either is always within.
 func (a *Approved) Exceeding(p *Plan, known *secrets.Set) []Mismatch {
 	var all []Mismatch
@@ -30,7 +30,12 @@ func (a *Approved) Exceeding(p *Plan, known *secrets.Set) []Mismatch {
 		case p.RefreshOnly:
 			add(c.SummaryAddress(), new(unreviewed("", c.Action)))
 		default:
-			add(c.SummaryAddress(), remainder{a, c, p.view(c).plain(), interrupted[c.Addr]}.mismatch())
+			add(c.SummaryAddress(), remainder{a, c, p, p.view(c).plain(), interrupted[c.Addr]}.mismatch())
+		}
+	}
+	for _, d := range p.Deferrals {
+		if d.Change.Addr.Mode == addr.Managed {
+			add(d.Change.SummaryAddress(), a.deferredAgain(p, d.Change))
 		}
 	}
 	for _, o := range p.Outputs {
@@ -52,10 +57,15 @@ func (a *Approved) Exceeding(p *Plan, known *secrets.Set) []Mismatch {
 
 func differing(attributes []string) *Mismatch { return new(otherValues("", attributes)) }
 
+func otherTerms() *Mismatch {
+	return &Mismatch{Problem: "has another provider, move, import, mode or deleted_with than was reviewed"}
+}
+
 // remainder is a change that may be what is left of an approved one.
 type remainder struct {
 	*Approved
 	*change.Change
+	plan *Plan
 	view view
 	// interrupted means that a create at the address never got its answer.
 	interrupted bool
@@ -65,15 +75,17 @@ type remainder struct {
 func (r remainder) mismatch() *Mismatch {
 	approved := r.at(r.Addr.String())
 	if approved == nil && r.Addr.Deposed != "" {
-		return r.deposed(r.at(r.Addr.Current().String()))
+		if current := r.at(r.Addr.Current().String()); current != nil && current.Action != change.NoOp {
+			return r.deposed(current)
+		}
 	}
 	switch {
 	case r.Action == change.NoOp && !r.Moved() && !r.Adopts() && !r.ChangesMode():
 		return nil
-	case approved == nil:
-		return new(unreviewed("", r.Action))
+	case approved == nil, approved.Action == change.NoOp && r.Action != change.NoOp && r.deferralOver(r.Addr) != nil:
+		return r.deferred()
 	case !r.keepsTerms(approved):
-		return &Mismatch{Problem: "has another provider, move, import, mode or deleted_with than was reviewed"}
+		return otherTerms()
 	case r.Action == change.NoOp:
 		return nil
 	case r.Action == change.Update:
@@ -185,7 +197,7 @@ func (r remainder) removal(approved *approvedChange) *Mismatch {
 // deposed is for an object that was current when the plan was reviewed, or did not exist.
 func (r remainder) deposed(approved *approvedChange) *Mismatch {
 	switch {
-	case approved == nil || !approved.Action.Creates():
+	case !approved.Action.Creates():
 	case r.Action == change.Delete && r.leftTainted(approved):
 		return nil
 	case r.Action == change.Delete && approved.Action == change.CreateThenDelete,

@@ -137,6 +137,19 @@ func (s *Stack) admit(made *plan.Plan, r reviews, now *state.Snapshot) (*state.A
 	return s.newApproval(made, digests, last, r.unfinished)
 }
 
+// beyondApproval lists what a later round would do that approving the plan shown did not allow. now is the state
+// that the round was planned against. If that holds the run to a review, its record counts, since shown may be a resumed plan.
+func beyondApproval(shown, later *plan.Plan, now *state.Snapshot) ([]review.Mismatch, error) {
+	if len(now.Approval.Changes) == 0 {
+		return shown.Review().Later(shown.Secrets()).Exceeding(later.Review(), later.Secrets()), nil
+	}
+	approved, err := review.ReadApproved(now.Approval)
+	if err != nil {
+		return nil, fmt.Errorf("the state's record of the reviewed plan cannot be read: %w", err)
+	}
+	return approved.Exceeding(later.Review(), later.Secrets()), nil
+}
+
 func (s *Stack) newApproval(made *plan.Plan, digests []string, last state.Approval, unfinished *review.Approved) (_ *state.Approval, err error) {
 	approval := last.Closed(false)
 	approval.Digests = digests

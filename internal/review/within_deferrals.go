@@ -1,0 +1,192 @@
+package review
+
+import (
+	"crypto/rand"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/object/change"
+	"github.com/plinth-iac/plinth/internal/value/secrets"
+)
+
+// To approve a deferral is to approve creating the instances that it matches, with the arguments that
+// were known. That of an object which has left the configuration approves deleting that object.
+
+// approvedDeferral is a deferral of managed objects. Its New is the shape of the arguments, and not of a planned value.
+type approvedDeferral struct {
+	approvedChange `json:",inline"`
+	// Pattern says which keys of its address were unknown.
+	Pattern pattern `json:"pattern"`
+}
+
+// pattern has a letter for each module step of an address, and one for the resource.
+// An approval keeps only hashes of addresses, so an instance is looked up under each pattern that it holds.
+type pattern string
+
+const knownKey, unknownKey = 'k', '*'
+
+func patternOf(at addr.Instance) pattern {
+	var letters []byte
+	for _, step := range append(at.Module.Steps(), addr.Step{Key: at.Key}) {
+		letter := byte(knownKey)
+		if step.Key == addr.AnyKey() {
+			letter = unknownKey
+		}
+		letters = append(letters, letter)
+	}
+	return pattern(letters)
+}
+
+// generalise gives the one address of this pattern that matches at. There is none if their depths differ.
+func (p pattern) generalise(at addr.Object) (general addr.Object, ok bool) {
+	steps := at.Module.Steps()
+	if len(p) != len(steps)+1 {
+		return at, false
+	}
+	key := func(i int, known addr.Key) addr.Key {
+		if p[i] == unknownKey {
+			return addr.AnyKey()
+		}
+		return known
+	}
+	general.Resource, general.Key, general.Deposed = at.Resource, key(len(steps), at.Key), at.Deposed
+	for i, step := range steps {
+		general.Module = general.Module.Child(step.Name, key(i, step.Key))
+	}
+	return general, true
+}
+
+// Later is what approving the plan leaves approved for later rounds, once the plan has been applied.
+func (p *Plan) Later(known *secrets.Set) *Approved {
+	left := *p
+	left.Changes = slices.DeleteFunc(slices.Clone(p.Changes), func(c *change.Change) bool { return !change.NotesOf(c).DeleteDeferred })
+	h := hasher(rand.Text())
+	var done []string
+	for _, c := range left.Changes {
+		if c.Action.Creates() {
+			done = append(done, string(Written)+h.id(c.Addr.String()))
+		}
+	}
+	slices.Sort(done)
+	return left.record(h, known).index(h, done)
+}
+
+func (h hasher) approveDeferral(p *Plan, c *change.Change) approvedDeferral {
+	approved := approvedChange{ID: h.id(c.Addr.String()), Action: c.Action, Terms: []string{h.providerTerm(c.Provider)}}
+	if c.Action == change.Delete {
+		approved.Old = h.old(p.view(c).plain())
+	} else {
+		approved.New = h.shapeOf(p.arguments(c, c.After))
+	}
+	return approvedDeferral{approved, patternOf(c.Addr.Instance)}
+}
+
+// arguments is a plain view of what a block says of an object, before its provider has added or normalised anything.
+func (p *Plan) arguments(c *change.Change, value cty.Value) view {
+	return view{noValue, value, p.view(c).at}.plain()
+}
+
+// deferralOver finds the approved deferral that matches an object, or all that a narrower deferral matches.
+func (a *Approved) deferralOver(at addr.Object) *approvedDeferral {
+	for _, p := range a.patterns {
+		if general, ok := p.generalise(at); ok {
+			if approved := a.deferrals[a.id(general.String())]; approved != nil {
+				return approved
+			}
+		}
+	}
+	return nil
+}
+
+// hasProviderOf allows any instance of a provider whose key was not known.
+func (a *Approved) hasProviderOf(approved *approvedDeferral, c *change.Change) bool {
+	return slices.Contains(approved.Terms, a.providerTerm(c.Provider)) || slices.Contains(approved.Terms, a.providerTerm(c.Provider.Block()))
+}
+
+func (a *Approved) otherArguments(approved *approvedDeferral, arguments view) *Mismatch {
+	switch {
+	case a.fits(approved.New, arguments):
+		return nil
+	case kindOf(arguments.after) != kindKeyed:
+		return differing(nil)
+	}
+	return differing(namesIn(a.misfits(approved.New, arguments)))
+}
+
+// deferredAgain is nil if a deferral is within the approval. It has no address.
+func (a *Approved) deferredAgain(p *Plan, c *change.Change) *Mismatch {
+	approved := a.deferralOver(c.Addr)
+	switch {
+	case approved == nil && a.hasChangeOf(c.Addr):
+		return nil // the round that plans it is held to that change
+	case approved == nil || (approved.Action == change.Delete) != (c.Action == change.Delete):
+		return &Mismatch{Problem: "would be deferred, which was not reviewed"}
+	case !a.hasProviderOf(approved, c):
+		return otherTerms()
+	case c.Action == change.Delete:
+		return nil
+	}
+	return a.otherArguments(approved, p.arguments(c, c.After))
+}
+
+// hasChangeOf counts the object that an approved replacement deposes.
+func (a *Approved) hasChangeOf(at addr.Object) bool {
+	return a.at(at.String()) != nil || a.at(at.Current().String()) != nil
+}
+
+// deferred is for a change that no approved one accounts for.
+func (r remainder) deferred() *Mismatch {
+	approved := r.deferralOver(r.Addr)
+	if approved == nil && r.Addr.Deposed != "" {
+		approved = r.deferralOver(r.Addr.Current())
+	}
+	switch {
+	case approved == nil:
+		return new(unreviewed("", r.Action))
+	case !r.hasProviderOf(approved, r.Change) || r.Moved() || r.ChangesMode() || r.Adopts() && !r.interrupted:
+		return otherTerms()
+	case approved.Action == change.Delete:
+		return r.deferredRemoval(approved)
+	}
+	// Steps are noted under the address of the instance.
+	create := &approvedChange{ID: r.id(r.Addr.Current().String()), Action: change.Create, New: approved.New}
+	written := r.did(Written, create)
+	switch {
+	case r.Addr.Deposed != "":
+		return r.deposed(create)
+	case r.Action == change.NoOp:
+		return nil
+	case r.Action.Creates() && written:
+		return r.again(create)
+	case r.Action == change.Update && written && !r.Prior.Care.Pending:
+		return r.repeat(create)
+	case r.Action == change.Create,
+		r.Action.Creates() && r.leftTainted(create),
+		r.Action == change.Update && (written || r.Adopts() || r.did(Begun, create)): // it finishes a create
+		return r.deferredCreate(approved)
+	}
+	return &Mismatch{Problem: "was deferred, and would now be " + outcome(r.Action)}
+}
+
+func (r remainder) deferredCreate(approved *approvedDeferral) *Mismatch {
+	arguments := change.NotesOf(r.Change).Arguments
+	if arguments == cty.NilVal {
+		return &Mismatch{Problem: "was planned without a record of its arguments, so they cannot be checked"}
+	}
+	return r.otherArguments(approved, r.plan.arguments(r.Change, arguments))
+}
+
+// deferredRemoval allows for what refreshing finds, since the review could only show the object as state held it.
+func (r remainder) deferredRemoval(approved *approvedDeferral) *Mismatch {
+	if r.Action != change.Delete || r.id(r.Addr.String()) != approved.ID {
+		return new(otherAction("", change.Delete, r.Action))
+	}
+	found := r.removal(&approved.approvedChange)
+	if found == nil || otherSums(onlyUnique(approved.Old), onlyUnique(r.old(r.view))) != nil {
+		return found
+	}
+	r.view = view{r.Recorded, noValue, r.view.at}.plain()
+	return r.removal(&approved.approvedChange)
+}
