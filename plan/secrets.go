@@ -15,8 +15,8 @@ import (
 )
 
 // Secrets gathers what no rendering of p may show: the sensitive parts of every
-// version of every object, sensitive variables and outputs, whatever stood earlier
-// where one of those stands now, and their checksums. The caller must not add to it.
+// version of every object and deferral, sensitive variables and outputs, whatever stood
+// earlier where one of those stands now, and their checksums. The caller must not add to it.
 func (p *Plan) Secrets() *secrets.Set { return p.derive().secrets() }
 
 // history is the versions of an object or output, oldest first.
@@ -44,6 +44,9 @@ func (p *Plan) gatherSecrets() *secrets.Set {
 		histories = append(histories, h)
 		set.Add(h.address+" identity", change.NotesOf(c).Identity)
 	}
+	for _, d := range p.deferrals {
+		histories = append(histories, p.deferredHistories(d)...)
+	}
 	for _, o := range p.Outputs {
 		histories = append(histories, history{o.SummaryAddress(), []cty.Value{markedIf(o.BeforeSensitive, o.Before), markedIf(o.AfterSensitive, o.After)}, nil})
 	}
@@ -55,6 +58,22 @@ func (p *Plan) gatherSecrets() *secrets.Set {
 	addFormer(set, histories)
 	addHashes(set, histories)
 	return set
+}
+
+// deferredHistories takes a deferral's arguments for the next version of each object that it keeps.
+func (p *Plan) deferredHistories(d *change.Deferral) []history {
+	c := d.Change
+	own := history{c.SummaryAddress(), p.versions(c), p.Schemas.Resource(c.Provider.Provider, c.Addr.Resource)}
+	histories := []history{own}
+	if c.Action != Create || !marks.Contains(c.After, marks.Sensitive) {
+		return histories
+	}
+	for _, kept := range d.KeptIn(p.Changes) {
+		if kept.Addr.Type == c.Addr.Type {
+			histories = append(histories, history{own.address, slices.Concat(p.versions(kept), own.versions), own.schema})
+		}
+	}
+	return histories
 }
 
 // addFormer, like addHashes, finds all before it adds any, so that the order of changes does not matter.

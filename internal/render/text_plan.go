@@ -239,7 +239,7 @@ func (p *printer) noActions(shown *plan.Plan, outputs, held bool) {
 
 // digestLine names the changes above it, for `apply -expect`.
 func (p *printer) digestLine(d *differ) {
-	if d.plan.Errored || !d.plan.HasChanges() {
+	if p.OmitDigest || d.plan.Errored || !d.plan.HasChanges() {
 		return
 	}
 	p.put(p.paint(bold, "Digest:"), " ", d.plan.Digest(), "\n")

@@ -15,6 +15,8 @@ type Style struct {
 	Width int
 	// Concise leaves out progress.
 	Concise bool
+	// OmitDigest is for the plan of a later round, which no approval can name.
+	OmitDigest bool
 	// FoldWarnings and FoldErrors say which diagnostics are shown as one.
 	FoldWarnings, FoldErrors Folding
 	// Secrets are the run's. A plan's diff goes by the plan's own, as its digest does.

@@ -119,7 +119,7 @@ func (r Report) Refusal(listed bool) hcl.Diagnostics {
 	if failures[len(failures)-1].Rule != failures[0].Rule {
 		summary += " and others"
 	}
-	return diag.Error(nil, summary, "%sIt cannot be applied, and nothing was changed. To make an exception, plan again with a waiver:\n\n  -waive=%s",
+	return diag.Error(nil, summary, "%sIt cannot be applied, so none of its changes was made. To make an exception, plan again with a waiver:\n\n  -waive=%s",
 		list.String(), quoted(Waiver{failures[0].Rule, failures[0].Addr.Instance}.String()))
 }
 
