@@ -25,6 +25,9 @@ func (pl *planner) checkRules() hcl.Diagnostics {
 		return diags
 	}
 	p.judge(pl.Waivers)
+	if pl.previous != nil { // a waiver may have served in an earlier round
+		return diags
+	}
 	return append(diags, rules.WarnOfUnused(withoutApproved(p.Rules.Unused, pl.State.Approval), p.Config.Tree.Rules)...)
 }
 
@@ -49,6 +52,7 @@ func (p *Plan) lintRules(pool *providers.Pool) hcl.Diagnostics {
 func (p *Plan) judge(waivers []Waiver) {
 	p.Rules = rules.NewChecker(rules.Plan{
 		Rules: p.Config.Tree.Rules, Changes: p.Changes, Waivers: waivers, Timestamp: p.Timestamp, Secrets: sync.OnceValue(p.Secrets),
+		Deferrals: p.deferrals, Tree: p.Config.Tree,
 	}).Check(p.cannotPreview)
 }
 

@@ -2,10 +2,12 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/object/change"
 	"github.com/plinth-iac/plinth/internal/render"
 	"github.com/plinth-iac/plinth/internal/stack"
 	"github.com/plinth-iac/plinth/plan"
@@ -24,7 +26,7 @@ func (a *app) explainCommand() *cobra.Command {
 }
 
 func (a *app) explain(path, address string) error {
-	target, err := addr.ParseTarget(address)
+	target, err := change.ParseDeferred(address)
 	if err != nil {
 		return a.invalidAddress(err)
 	}
@@ -42,6 +44,10 @@ func (a *app) explain(path, address string) error {
 			idle = append(idle, c)
 		}
 	}
+	deferred := slices.DeleteFunc(slices.Clone(saved.Plan.Review().Deferrals), func(d *change.Deferral) bool { return !d.Concerns(target) })
+	if len(deferred) > 0 {
+		return a.explainDeferred(saved.Plan, changing, deferred)
+	}
 	if len(changing) == 0 {
 		changing = idle
 	}
@@ -50,4 +56,15 @@ func (a *app) explain(path, address string) error {
 			cmp.Or(stack.AddressesCovering(stack.PlannedAddresses(saved.Plan)).Suggest(target), " `plinth show PLAN` lists its changes."))
 	}
 	return render.Explain(a.ui.out, saved.Plan, changing, a.ui.style(a.ui.out))
+}
+
+func (a *app) explainDeferred(made *plan.Plan, changing []*plan.Change, deferred []*change.Deferral) error {
+	out, style := a.ui.out, a.ui.style(a.ui.out)
+	if err := render.Explain(out, made, changing, style); err != nil {
+		return err
+	}
+	if len(changing) > 0 {
+		_, _ = fmt.Fprintln(out) // the next write reports a failure
+	}
+	return render.ExplainDeferred(out, made, deferred, style)
 }

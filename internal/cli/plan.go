@@ -77,11 +77,27 @@ func (f *forbidden) register(cmd *cobra.Command) {
 	})
 }
 
+// kindOf is "" if c is of no forbidden kind.
+func (f forbidden) kindOf(c *plan.Change) string {
+	if i := slices.IndexFunc(f, func(kind string) bool { return change.Kinds[kind](c) }); i >= 0 {
+		return f[i]
+	}
+	return ""
+}
+
 func (f forbidden) check(u *ui, made *plan.Plan) error {
 	var found strings.Builder
 	for _, c := range made.Changes {
-		if i := slices.IndexFunc(f, func(kind string) bool { return change.Kinds[kind](c) }); i >= 0 {
-			fmt.Fprintf(&found, "\n  %-7s %s", f[i], render.Inert(c.Addr.String()))
+		if kind := f.kindOf(c); kind != "" {
+			fmt.Fprintf(&found, "\n  %-7s %s", kind, render.Inert(c.Addr.String()))
+		}
+	}
+	// What a later round may do counts too, since an apply can go on to it unasked.
+	for _, d := range made.Review().Deferrals {
+		for _, action := range d.MayDo() {
+			if kind := f.kindOf(&plan.Change{Action: action}); kind != "" {
+				fmt.Fprintf(&found, "\n  %-7s %s (possible in a later round)", kind, render.Inert(d.Change.Addr.String()))
+			}
 		}
 	}
 	if found.Len() == 0 {

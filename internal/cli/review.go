@@ -77,7 +77,7 @@ func (a *app) postReview(target forge.Target, name, path string) error {
 	name = cmp.Or(name, a.defaultStack(p.Workspace))
 	report := forge.Report{
 		Stack: name, Summary: p.Summary(), Failed: p.Errored,
-		FailedRules: p.Rules.Count(rules.Failed), NoChanges: !p.HasChanges(), Counts: "Plan: " + render.Count(p).Planned(),
+		FailedRules: p.Rules.Count(rules.Failed), NoChanges: !p.HasChanges(), Counts: render.Summary(p),
 	}
 	report.Markdown = func(maxSize int, around forge.Surroundings) (string, error) {
 		var text strings.Builder

@@ -9,6 +9,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/lang/tree"
+	"github.com/plinth-iac/plinth/internal/object/change"
 	"github.com/plinth-iac/plinth/internal/object/resource"
 	"github.com/plinth-iac/plinth/internal/value/secrets"
 	"github.com/plinth-iac/plinth/plan"
@@ -46,6 +47,9 @@ func (o *objectDiff) describe(c *plan.Change, known *secrets.Set) {
 	}
 	if c.Moved() {
 		o.notes = append(o.notes, movedNote(c))
+	}
+	if change.NotesOf(c).DeleteDeferred {
+		o.notes = append(o.notes, deferredDeleteNote)
 	}
 	o.notes = append(o.notes, lifecycleNotes(c)...)
 }

@@ -22,6 +22,7 @@ type pageData struct {
 	Rules    []pageRow   `json:"rules,omitempty"`
 	Unknowns []pageRow   `json:"unknowns,omitempty"`
 	Changes  []pageRow   `json:"changes,omitempty"`
+	Deferred []pageRow   `json:"deferred,omitempty"`
 	Checks   []pageRow   `json:"checks,omitempty"`
 	Renames  []pageRow   `json:"renames,omitempty"`
 	Drift    []pageRow   `json:"drift,omitempty"`
@@ -70,13 +71,16 @@ func newPageData(p *plan.Plan, options DocumentOptions) (*pageData, error) {
 			return nil, err
 		}
 	}
+	if err := b.addDeferred(d); err != nil {
+		return nil, err
+	}
 	slices.SortStableFunc(b.Changes, func(x, y pageRow) int {
 		return slices.Index(pageKinds, x.Kinds[0]) - slices.Index(pageKinds, y.Kinds[0])
 	})
 	for _, o := range p.Outputs {
 		if o.Action != plan.NoOp {
 			n := d.output(o)
-			b.entry(&n, len([]rune(n.name)), place{column: 2, tail: b.nulled(&n)})
+			b.entry(&n, len([]rune(n.name)), place{column: 2, tail: b.outputTail(d, o, &n)})
 			b.Outputs = append(b.Outputs, pageRow{Kinds: []string{string(o.Action)}, Subject: n.name, Lines: b.take()})
 		}
 	}
@@ -116,6 +120,22 @@ func (b *pageBuilder) addObject(d *differ, c *plan.Change) error {
 	}
 	b.Changes = append(b.Changes, row)
 	return nil
+}
+
+func (b *pageBuilder) addDeferred(d *differ) error {
+	blocks, err := d.deferredBlocks(d.deferrals())
+	for _, block := range blocks {
+		row := pageRow{Kinds: []string{"deferred"}, Subject: block.subject, Outcome: deferredOutcome}
+		for _, o := range block.variants {
+			b.notesAndBody(o)
+			if o.action == plan.Delete {
+				row.Kinds = []string{"delete", "deferred"}
+			}
+		}
+		row.Lines = b.take()
+		b.Deferred = append(b.Deferred, row)
+	}
+	return err
 }
 
 func (b *pageBuilder) row(o *objectDiff, kinds ...string) pageRow {
@@ -217,8 +237,8 @@ func (b *pageBuilder) summarise(p *plan.Plan) {
 	switch {
 	case b.Failed:
 		b.Headline = "Planning failed"
-	case len(b.Changes) > 0:
-		b.Headline = "Plan: " + strings.TrimSuffix(Count(p).Planned(), ".")
+	case len(b.Changes) > 0 || !p.Complete():
+		b.Headline = strings.TrimSuffix(Summary(p), ".")
 	case needsDecision(p):
 		b.Headline = "Waiting for a decision"
 	case p.HasChanges():

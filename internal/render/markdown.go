@@ -112,6 +112,7 @@ const (
 	driftedObjects  = "drifted object"
 	uncertainReads  = "other difference"
 	heldChanges     = "held change"
+	deferredNoun    = "deferred block"
 )
 
 // verdict is the first line, which is never left out.
@@ -151,7 +152,7 @@ func (c *comment) tally() string {
 			parts = append(parts, strconv.Itoa(n)+" "+kind)
 		}
 	}
-	for _, noun := range []string{unknownOutcomes, modeChanges, outputChanges, c.checks.noun, driftedObjects, uncertainReads, heldChanges} {
+	for _, noun := range []string{deferredNoun, unknownOutcomes, modeChanges, outputChanges, c.checks.noun, driftedObjects, uncertainReads, heldChanges} {
 		if n := c.counts[noun]; n > 0 {
 			parts = append(parts, counted(n, noun))
 		}
@@ -167,6 +168,9 @@ func (c *comment) foot() string {
 	var notes []string
 	if len(c.plan.Targets)+len(c.plan.Excludes) > 0 {
 		notes = append(notes, "**This plan covers only part of the configuration.**")
+	}
+	if !c.plan.Complete() {
+		notes = append(notes, "**The apply plans what is deferred in later rounds.**")
 	}
 	if c.options.Since != nil && len(c.options.Since) == 0 {
 		notes = append(notes, "No change differs from the previous push.")

@@ -26,6 +26,7 @@ const (
 	riskUpdate
 	riskImport
 	riskCreate
+	riskDeferred
 	riskMove
 	riskDrift
 	riskHeld
@@ -69,6 +70,11 @@ func (c *comment) entries() ([]*entry, error) {
 			entries = append(entries, e)
 		}
 	}
+	deferred, err := c.deferredEntries()
+	if err != nil {
+		return nil, err
+	}
+	entries = append(entries, deferred...)
 	for _, output := range c.plan.Outputs {
 		if output.Action != plan.NoOp {
 			entries = append(entries, c.outputEntry(output))
@@ -173,6 +179,7 @@ func (c *comment) addPlanned(e *entry, change *plan.Change, o *objectDiff) {
 		e.flag()
 	}
 	e.why = c.why(change)
+	e.marks = append(e.marks, deferredDeleteMarks(change)...)
 	for _, note := range c.overwriteNotes(change, code) {
 		e.marks = append(e.marks, "**"+note+"**")
 	}
@@ -231,7 +238,11 @@ func (c *comment) outputEntry(output *plan.OutputChange) *entry {
 	c.counts[outputChanges]++
 	n := c.output(output)
 	o := &objectDiff{subject: output.SummaryAddress(), body: node{form: formBody, edit: n.edit, children: []node{n}}, whole: n.edit != changed}
-	return &entry{subject: o.subject, action: "output", risk: riskOutput, facts: outputFacts(&n), diffs: []*objectDiff{o}}
+	e := &entry{subject: o.subject, action: "output", risk: riskOutput, facts: outputFacts(&n), diffs: []*objectDiff{o}}
+	if c.defersOutput(output.Name) {
+		e.why = deferredOutputNote
+	}
+	return e
 }
 
 func (c *comment) address(text string) string { return code(c.secrets.RedactQuoted(text)) }

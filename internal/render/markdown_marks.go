@@ -77,7 +77,7 @@ func (c *comment) markRenames(entries []*entry) {
 		}
 	}
 	for _, e := range entries {
-		if e.risk != riskDestroy {
+		if e.risk != riskDestroy || e.change == nil {
 			continue
 		}
 		for from := range addr.Covering(e.addr.Instance) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plinth-iac/plinth/internal/object/change"
 	"github.com/plinth-iac/plinth/internal/value/secrets"
 	"github.com/plinth-iac/plinth/plan"
 )
@@ -16,10 +17,14 @@ type comparedPlan struct {
 	changes  map[string][]*plan.Change
 	outputs  map[string]*plan.OutputChange
 	unknowns map[string]*plan.Unknown
+	deferred map[string]*change.Deferral
 }
 
 func newComparedPlan(p *plan.Plan) comparedPlan {
-	side := comparedPlan{newDiffer(p), map[string][]*plan.Change{}, map[string]*plan.OutputChange{}, map[string]*plan.Unknown{}}
+	side := comparedPlan{newDiffer(p), map[string][]*plan.Change{}, map[string]*plan.OutputChange{}, map[string]*plan.Unknown{}, map[string]*change.Deferral{}}
+	for _, d := range side.deferrals() {
+		side.deferred[side.secrets.RedactQuoted(d.Change.SummaryAddress())] = d
+	}
 	for _, u := range p.Unknowns {
 		if u.Addr.Deposed == "" {
 			side.unknowns[side.secrets.RedactQuoted(u.SummaryAddress())] = u
@@ -91,7 +96,13 @@ func (p *printer) asPlanned(side comparedPlan, address string) error {
 	if u := side.unknowns[address]; u != nil {
 		p.put("\n  ", p.paint(bold, "# "+inert(address)), ": ", resolutionNote(u, strconv.Quote), "\n")
 	}
-	if side.outputs[address] == nil && side.unknowns[address] == nil && side.changes[address] == nil {
+	if d := side.deferred[address]; d != nil {
+		o, err := side.deferral(d)
+		if err != nil {
+			return err
+		}
+		p.objectDiff(o)
+	} else if side.outputs[address] == nil && side.unknowns[address] == nil && side.changes[address] == nil {
 		p.put("\n  ", p.paint(bold, "# "+inert(address)), "\n") // a waiver
 	}
 	describe := side.change

@@ -27,7 +27,8 @@ func Plan(w io.Writer, p *plan.Plan, s Style) error {
 		}
 	}
 	outputs := slices.ContainsFunc(p.Outputs, func(o *plan.OutputChange) bool { return o.Action != plan.NoOp })
-	idle := len(listed) == 0 && !outputs
+	acts := len(listed) > 0 || !p.Complete()
+	idle := !acts && !outputs
 	if idle && drifted && p.Mode == plan.RefreshOnly && !p.Errored {
 		out.digestLine(d)
 		return out.out.Flush()
@@ -39,7 +40,7 @@ func Plan(w io.Writer, p *plan.Plan, s Style) error {
 	if drifted || held || len(p.Unknowns) > 0 {
 		out.put("\n", out.paint(grey, strings.Repeat("─", out.width()-1)), "\n")
 	}
-	if len(listed) > 0 {
+	if acts {
 		if err := out.actionSection(d, listed); err != nil {
 			return err
 		}
@@ -47,7 +48,7 @@ func Plan(w io.Writer, p *plan.Plan, s Style) error {
 	if outputs {
 		out.outputSection(d)
 	}
-	if len(listed) == 0 {
+	if !acts {
 		out.noActions(p, outputs, held)
 		out.digestLine(d)
 	}
@@ -153,9 +154,11 @@ func (p *printer) actionSection(d *differ, listed []*plan.Change) error {
 			p.put(p.symbol(entry.action), " ", entry.meaning, "\n")
 		}
 	}
-	if d.plan.Errored {
+	switch {
+	case len(listed) == 0:
+	case d.plan.Errored:
 		p.put("\nplinth planned the following actions, but then encountered a problem:\n")
-	} else {
+	default:
 		p.put("\nplinth will perform the following actions:\n")
 	}
 	for _, c := range listed {
@@ -166,10 +169,16 @@ func (p *printer) actionSection(d *differ, listed []*plan.Change) error {
 		o.notes = withOrigin(o.notes, c)
 		p.objectDiff(o)
 	}
+	if err := p.deferredSection(d); err != nil {
+		return err
+	}
 	p.causeSection(d.plan)
 	p.ruleSection(d.plan.Rules)
 	p.decisionParagraph(d.plan)
 	p.put("\n", p.paint(bold, "Plan:"), " ", Count(d.plan).Planned(), "\n")
+	if !d.plan.Complete() {
+		p.put(p.paint(bold, "Deferred:"), " ", Deferred(d.plan), ".\n")
+	}
 	p.digestLine(d)
 	return nil
 }
@@ -180,6 +189,10 @@ func (p *printer) objectDiff(o *objectDiff) {
 		outcome = p.paint(bold+red, outcome)
 	}
 	p.put("\n  ", p.paint(bold, "# "+o.subject), " ", outcome, "\n")
+	p.notesAndBody(o)
+}
+
+func (p *printer) notesAndBody(o *objectDiff) {
 	for _, note := range o.notes {
 		p.put("  # (", note, ")\n")
 	}
@@ -206,9 +219,16 @@ func (p *printer) outputSection(d *differ) {
 	for _, o := range outputs {
 		if o.Action != plan.NoOp {
 			n := d.output(o)
-			p.entry(&n, nameWidth, place{column: step, tail: p.nulled(&n)})
+			p.entry(&n, nameWidth, place{column: step, tail: p.outputTail(d, o, &n)})
 		}
 	}
+}
+
+func (p *printer) outputTail(d *differ, o *plan.OutputChange, n *node) string {
+	if d.defersOutput(o.Name) {
+		return " " + p.paint(grey, "# "+deferredOutputNote)
+	}
+	return p.nulled(n)
 }
 
 // noActions ends a plan that does nothing to any object.

@@ -215,7 +215,9 @@ func (e *explainer) readInstance(c *change.Change, r eval.Reading) []*eval.Link 
 		return nil
 	}
 	was, now := r.Part.Of(e.lastSeen(c)), r.Part.Of(c.After)
-	switch {
+	switch earlier := change.NotesOf(c).Earlier; {
+	case earlier != nil && (earlier.Action == change.Create || eval.Differs(r.Part.Of(earlier.Recorded), now, r.Known)):
+		return e.why(c)
 	case c.Action == change.Create && c.Stored == nil:
 		return e.why(c) // its being there at all may be what counts
 	case !eval.Differs(was, now, r.Known):

@@ -19,7 +19,9 @@ func (e *explainer) why(c *change.Change) []*eval.Link {
 		return links
 	}
 	e.reasons[c] = nil // stored deleted_with parents can form a cycle
-	switch {
+	switch earlier := change.NotesOf(c).Earlier; {
+	case earlier != nil:
+		links = e.root(c.Addr.String()+" was "+pastTense(earlier.Action)+" in an earlier round", e.source(c))
 	case c.Addr.Mode == addr.Data:
 		links = e.whyRead(c)
 	case c.Action == change.Create && c.Stored == nil:
@@ -37,6 +39,16 @@ func (e *explainer) why(c *change.Change) []*eval.Link {
 	}
 	e.reasons[c] = links
 	return links
+}
+
+func pastTense(action change.Action) string {
+	switch {
+	case action.IsReplace():
+		return "replaced"
+	case action == change.Create:
+		return "created"
+	}
+	return "changed"
 }
 
 // whyRead explains a data source's new result. It continues a chain only through an input that is known to change.

@@ -69,6 +69,12 @@ func (p *Plan) renamedPairs(changes []*change.Change) []renamed {
 			created[f] = append(created[f], c)
 		}
 	}
+	// An instance that is not planned yet may be the better match.
+	for _, d := range p.Deferrals {
+		if d.Change.Action == change.Create {
+			delete(created, family{d.Change.Provider, d.Change.Addr.Type})
+		}
+	}
 	m := p.newMatcher()
 	maps.DeleteFunc(deleted, func(f family, deletes []*change.Change) bool {
 		return len(created[f]) == 0 || m.schema(deletes[0]) == nil

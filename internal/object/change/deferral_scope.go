@@ -29,6 +29,24 @@ func (d *Deferral) MayDo() []Action {
 	return []Action{d.Change.Action}
 }
 
+// Concerns reports whether the target covers an instance that d stands for, or may. The target may have addr.AnyKey.
+func (d *Deferral) Concerns(target addr.Target) bool {
+	at := d.Change.Addr.Instance
+	overlap := func(a, b addr.Key) bool { return a == b || a == addr.AnyKey() || b == addr.AnyKey() }
+	named, own := target.Module.Steps(), at.Module.Steps()
+	if !target.IsModule() {
+		named = append(named, addr.Step{Name: target.Resource.String(), Key: target.Key})
+		own = append(own, addr.Step{Name: at.Resource.String(), Key: at.Key})
+	}
+	for i, step := range named {
+		whole := i == len(named)-1 && step.Key.IsZero()
+		if i >= len(own) || step.Name != own[i].Name || !whole && !overlap(step.Key, own[i].Key) {
+			return false
+		}
+	}
+	return true
+}
+
 // stringOrAnyKey matches strings too, so that a [*] within one is left alone.
 var stringOrAnyKey = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\[\*\]`)
 

@@ -77,19 +77,23 @@ func (w *planWriter) changeList(key string, changes []*plan.Change) {
 	}
 	w.open(key, '[')
 	for _, c := range changes {
-		w.open("", '{')
-		w.text("address", c.Addr.Instance.String())
-		if c.Moved() && w.plan.Mode != plan.Destroy {
-			w.text("previous_address", c.Stored.Addr.Instance.String())
-		}
-		w.text("module_address", c.Addr.Module.String())
-		w.names(c.Addr.Instance, w.provider(c))
-		w.text("deposed", c.Addr.Deposed)
-		w.change(c)
-		w.text("action_reason", string(c.Reason))
-		w.close('}')
+		w.resourceChange("", c)
 	}
 	w.close(']')
+}
+
+func (w *planWriter) resourceChange(key string, c *plan.Change) {
+	w.open(key, '{')
+	w.text("address", c.Addr.Instance.String())
+	if c.Moved() && w.plan.Mode != plan.Destroy {
+		w.text("previous_address", c.Stored.Addr.Instance.String())
+	}
+	w.text("module_address", c.Addr.Module.String())
+	w.names(c.Addr.Instance, w.provider(c))
+	w.text("deposed", c.Addr.Deposed)
+	w.change(c)
+	w.text("action_reason", string(c.Reason))
+	w.close('}')
 }
 
 func (w *planWriter) change(c *plan.Change) {

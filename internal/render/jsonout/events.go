@@ -13,6 +13,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/object/change"
 	"github.com/plinth-iac/plinth/internal/render"
 	"github.com/plinth-iac/plinth/internal/value/secrets"
 	"github.com/plinth-iac/plinth/plan"
@@ -39,6 +40,7 @@ type message struct {
 	*versions
 	Change     *resourceChange        `json:"change,omitempty"`
 	Changes    *changeSummary         `json:"changes,omitempty"`
+	Deferral   *deferral              `json:"deferral,omitempty"`
 	Diagnostic *diagnostic            `json:"diagnostic,omitempty"`
 	Hook       *hook                  `json:"hook,omitempty"`
 	Outputs    map[string]outputEvent `json:"outputs,omitzero"`
@@ -105,18 +107,19 @@ func describeAddress(at addr.Instance) resourceAddress {
 	local := addr.Instance{Resource: at.Resource, Key: at.Key}
 	provider, _, _ := strings.Cut(at.Type, "_")
 	described := resourceAddress{at.String(), at.Module.String(), local.String(), provider, at.Type, at.Name, nil}
-	if !at.Key.IsZero() {
+	if !at.Key.IsZero() && at.Key != addr.AnyKey() {
 		described.Key = appendInstanceKey(nil, at.Key)
 	}
 	return described
 }
 
 type resourceChange struct {
-	Resource resourceAddress  `json:"resource"`
-	Previous *resourceAddress `json:"previous_resource,omitempty"`
-	Action   string           `json:"action"`
-	Reason   string           `json:"reason,omitempty"`
-	Import   *importing       `json:"importing,omitempty"`
+	Resource       resourceAddress  `json:"resource"`
+	Previous       *resourceAddress `json:"previous_resource,omitempty"`
+	Action         string           `json:"action"`
+	Reason         string           `json:"reason,omitempty"`
+	Import         *importing       `json:"importing,omitempty"`
+	DeleteDeferred bool             `json:"delete_deferred,omitempty"`
 }
 
 // eventReasons holds the reasons that events spell otherwise than plan JSON does.
@@ -142,6 +145,7 @@ func eventAction(action plan.Action) string {
 
 func (e *Events) describeChange(c *plan.Change, moved bool) *resourceChange {
 	described := &resourceChange{Resource: describeAddress(c.Addr.Instance), Action: eventAction(c.Action), Reason: string(c.Reason)}
+	described.DeleteDeferred = change.NotesOf(c).DeleteDeferred
 	if reason, ok := eventReasons[c.Reason]; ok {
 		described.Reason = reason
 	}
@@ -172,8 +176,7 @@ func (e *Events) Planned(p *plan.Plan) error {
 		}
 	}
 	e.changes(p, true)
-	counts := render.Count(p)
-	e.summary("plan", "Plan: "+counts.Planned(), counts)
+	e.summary("plan", render.Summary(p), render.Count(p), len(p.Review().Deferrals))
 	outputs := make(map[string]outputEvent, len(p.Outputs))
 	for _, o := range p.Outputs {
 		if p.Mode != plan.Destroy || o.Action != plan.NoOp {
@@ -200,6 +203,7 @@ func (e *Events) changes(p *plan.Plan, withMoves bool) {
 			e.send(message{Type: "planned_change", Text: change.Resource.Addr + ": Plan to " + change.Action, Change: change})
 		}
 	}
+	e.deferrals(p)
 	e.rules(p.Rules)
 }
 
@@ -209,11 +213,12 @@ type changeSummary struct {
 	Import    int    `json:"import"`
 	Remove    int    `json:"remove"`
 	Forget    int    `json:"forget"`
+	Deferred  int    `json:"deferred,omitempty"`
 	Operation string `json:"operation"`
 }
 
-func (e *Events) summary(operation, text string, n render.Counts) {
-	changes := &changeSummary{Add: n.Add, Change: n.Change, Import: n.Import, Remove: n.Destroy, Forget: n.Forget, Operation: operation}
+func (e *Events) summary(operation, text string, n render.Counts, deferred int) {
+	changes := &changeSummary{Add: n.Add, Change: n.Change, Import: n.Import, Remove: n.Destroy, Forget: n.Forget, Deferred: deferred, Operation: operation}
 	e.send(message{Type: "change_summary", Text: text, Changes: changes})
 }
 
@@ -223,7 +228,7 @@ func (e *Events) Applied(mode plan.Mode, n render.Counts) {
 	if mode == plan.Destroy {
 		operation = "destroy"
 	}
-	e.summary(operation, n.Applied(mode), n)
+	e.summary(operation, n.Applied(mode), n, 0)
 }
 
 type outputEvent struct {

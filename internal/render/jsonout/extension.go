@@ -19,6 +19,7 @@ func (w *planWriter) extension() {
 	}
 	w.unknowns()
 	w.cascades()
+	w.deferrals()
 	w.causes()
 	w.rules()
 	w.close('}')

@@ -67,7 +67,9 @@ func (s *stream) names(instance addr.Instance, provider addr.Provider) {
 	s.text("mode", instance.Mode.String())
 	s.text("type", instance.Type)
 	s.text("name", instance.Name)
-	if !instance.Key.IsZero() {
+	if instance.Key == addr.AnyKey() {
+		s.flag("index_unknown", true)
+	} else if !instance.Key.IsZero() {
 		s.item("index")
 		s.buf = appendInstanceKey(s.buf, instance.Key)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/object/change"
 	"github.com/plinth-iac/plinth/internal/storage/hosts"
 	"github.com/plinth-iac/plinth/plan"
 	"github.com/plinth-iac/plinth/state"
@@ -31,6 +32,7 @@ func Plan(w io.Writer, p *plan.Plan) error {
 	pw.variables()
 	pw.plannedValues()
 	pw.resourceChanges()
+	pw.deferredChanges()
 	pw.outputChanges()
 	pw.priorState()
 	pw.marshal("configuration", configuration)
@@ -94,7 +96,8 @@ func (w *planWriter) plannedValues() {
 	}
 	resources := moduleTree[resource]{}
 	for _, c := range w.plan.Changes {
-		if !c.Unplanned && c.Action != plan.Delete && c.Action != plan.Forget && c.Addr.Deposed == "" {
+		kept := change.NotesOf(c).Kept && c.Addr.Mode == addr.Managed // which this plan does not take away
+		if (!c.Unplanned || kept) && c.Action != plan.Delete && c.Action != plan.Forget && c.Addr.Deposed == "" {
 			resources.add(c.Addr.Module, resource{c.Addr.String(), c})
 		}
 	}

@@ -22,6 +22,9 @@ func RedactedPlan(w io.Writer, p *plan.Plan) error {
 	for _, c := range p.Changes {
 		r.noteTypes(objectKey{c.Addr.Instance.String(), c.Addr.Deposed}, c.Recorded, c.Before, c.After)
 	}
+	for _, d := range p.Review().Deferrals {
+		r.noteTypes(objectKey{d.Change.Addr.Instance.String(), d.Change.Addr.Deposed}, d.Change.After)
+	}
 	for _, o := range p.Outputs {
 		r.noteTypes(outputKey(o.Name), o.Before, o.After)
 	}
@@ -35,6 +38,7 @@ func RedactedPlan(w io.Writer, p *plan.Plan) error {
 		r.values(objectAt(objectAt(doc, "prior_state"), "values"))
 		r.configuration(objectAt(doc, "configuration"), sensitiveNames(p.Schemas))
 		r.prose(doc["checks"])
+		r.hiddenLast(objectAt(doc, "plinth"), "deferrals")
 		r.prose(doc["plinth"])
 		r.prose(doc["relevant_attributes"])
 	})
@@ -134,7 +138,9 @@ func decodeExactly(from io.Reader) (doc any, err error) {
 // hiddenLast orders a list of things with addresses so that their places tell nothing of a secret in a key.
 func (r *redactor) hiddenLast(holder jsonObject, key string) {
 	if list, ok := holder[key].([]any); ok {
-		holder[key] = secrets.HiddenLast(r.secrets, list, func(item any) string { return scalarText(asObject(item)["address"]) })
+		holder[key] = secrets.HiddenLast(r.secrets, list, func(item any) string {
+			return scalarText(asObject(item)["address"]) + scalarText(objectAt(asObject(item), "resource_change")["address"])
+		})
 	}
 }
 
@@ -147,7 +153,11 @@ func (r *redactor) noteMasks(resource jsonObject) {
 func (r *redactor) changes(doc jsonObject) {
 	r.hiddenLast(doc, "resource_drift")
 	r.hiddenLast(doc, "resource_changes")
+	r.hiddenLast(doc, "deferred_changes")
 	resources := slices.Concat(objectsAt(doc, "resource_drift"), objectsAt(doc, "resource_changes"))
+	for _, deferred := range objectsAt(doc, "deferred_changes") {
+		resources = append(resources, objectAt(deferred, "resource_change"))
+	}
 	for _, resource := range resources {
 		r.noteMasks(resource)
 	}

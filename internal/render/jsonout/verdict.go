@@ -35,7 +35,7 @@ func withoutMoves(p *plan.Plan) *plan.Plan {
 func complete(p *plan.Plan) bool {
 	// An object in mode "observe" is never meant to change.
 	heldBack := func(c *plan.Change) bool { return c.Held != nil && c.Held.Why != plan.HoldObserved }
-	return !p.Errored && !isNarrowed(p) && !slices.ContainsFunc(p.Changes, heldBack)
+	return !p.Errored && p.Complete() && !isNarrowed(p) && !slices.ContainsFunc(p.Changes, heldBack)
 }
 
 func isNarrowed(p *plan.Plan) bool { return len(p.Targets) > 0 || len(p.Excludes) > 0 }

@@ -6,6 +6,8 @@ const sections = [
   { id: "unknowns", label: "Outcome unknown", alarm: true, open: true, about: "Another run began these calls, or was about to, and saved no result." },
   { id: "rules", label: "Rules", alarm: plan.rules?.[0].kinds[0] === "fail", open: true },
   { id: "changes", label: "Changes" },
+  { id: "deferred", label: "Deferred", open: true,
+    about: "The apply plans these in a later round, once it has made what they wait for. This is what is known of them." },
   { id: "causes", label: "Causes", items: rootCauses, pageSize: 10,
     about: "Each root cause, and what follows from it. Choose a node to find its changes." },
   { id: "checks", label: "Failed checks", alarm: true, open: true },

@@ -18,8 +18,11 @@ import (
 
 // Plan is what rules need of a plan.
 type Plan struct {
-	Rules     []*tree.Rule
-	Changes   []*change.Change
+	Rules   []*tree.Rule
+	Changes []*change.Change
+	// Deferrals are only for Check, and Tree is only for them.
+	Deferrals []*change.Deferral
+	Tree      *tree.Tree
 	Waivers   []Waiver
 	Timestamp time.Time
 	// Secrets is called only once there is a message.
@@ -32,6 +35,8 @@ type Checker struct {
 	base    *hcl.EvalContext
 	matches map[*change.Change][]match
 	waived  map[Waiver]bool
+	// wide lists the waivers that have [*].
+	wide []Waiver
 }
 
 // match is a rule that concerns a change, for one of its actions.
@@ -46,6 +51,9 @@ func NewChecker(p Plan) *Checker {
 	k := &Checker{plan: p, matches: map[*change.Change][]match{}, waived: map[Waiver]bool{}}
 	for _, w := range p.Waivers {
 		k.waived[w] = true
+		if w.isWide() {
+			k.wide = append(k.wide, w)
+		}
 	}
 	if len(p.Rules) == 0 {
 		return k
@@ -53,8 +61,9 @@ func NewChecker(p Plan) *Checker {
 	k.base = baseContext(p.Timestamp)
 	// An object keeps the rules of its old address, or a moved block would take it out of their reach.
 	covering := map[[2]addr.Block][]*tree.Rule{}
+	replaced := replacedEarlier(p.Changes)
 	for _, c := range p.Changes {
-		if c.Action == change.NoOp && !c.Adopts() {
+		if c.Action == change.NoOp && !c.Adopts() || c.Addr.Deposed != "" && replaced[c.Addr.Instance] {
 			continue
 		}
 		blocks := blocksOf(c)
@@ -62,12 +71,21 @@ func NewChecker(p Plan) *Checker {
 			covering[blocks] = slices.DeleteFunc(slices.Clone(p.Rules), func(r *tree.Rule) bool { return !slices.ContainsFunc(blocks[:], r.Covers) })
 		}
 		for _, rule := range covering[blocks] {
-			if i := slices.IndexFunc(rule.Actions, func(word string) bool { return hasAction(c, word) }); i >= 0 {
-				k.matches[c] = append(k.matches[c], match{rule, c, rule.Actions[i]})
+			if m, concerned := matchOf(rule, c); concerned {
+				k.matches[c] = append(k.matches[c], m)
 			}
 		}
 	}
 	return k
+}
+
+// matchOf goes by the change's action alone.
+func matchOf(rule *tree.Rule, c *change.Change) (match, bool) {
+	i := slices.IndexFunc(rule.Actions, func(word string) bool { return hasAction(c, word) })
+	if i < 0 {
+		return match{}, false
+	}
+	return match{rule, c, rule.Actions[i]}, true
 }
 
 // blocksOf gives an object's block, and the one that it had before any move.
@@ -103,6 +121,9 @@ func (k *Checker) Check(cannotWait func(map[addr.Object]bool) map[addr.Object]bo
 	}
 	if len(waiting) > 0 {
 		refuseStuck(report.Results, cannotWait(waiting))
+	}
+	for _, d := range k.plan.Deferrals {
+		k.checkDeferred(d, &report)
 	}
 	slices.SortStableFunc(report.Results, func(a, b Result) int {
 		return cmp.Or(cmp.Compare(a.Outcome(), b.Outcome()), strings.Compare(a.Rule, b.Rule))
@@ -159,10 +180,14 @@ func (k *Checker) result(m match, v verdict) Result {
 		Addr: m.change.Addr, Action: m.action, Status: v.status,
 	}
 	if v.status != Pass {
-		r.Waived = k.waived[Waiver{r.Rule, r.Addr.Instance}]
+		r.Waived = k.isWaived(r.Rule, r.Addr.Instance)
 		r.Message = k.plan.Secrets().Redact(v.message)
 	}
 	return r
+}
+
+func (k *Checker) isWaived(rule string, at addr.Instance) bool {
+	return k.waived[Waiver{rule, at}] || slices.ContainsFunc(k.wide, func(w Waiver) bool { return w.covers(rule, at) })
 }
 
 func (k *Checker) sortWaivers(results []Result) (used, unused []Waiver) {
@@ -171,7 +196,8 @@ func (k *Checker) sortWaivers(results []Result) (used, unused []Waiver) {
 		waives[Waiver{r.Rule, r.Addr.Instance}] = true
 	}
 	for _, w := range slices.SortedFunc(maps.Keys(k.waived), func(a, b Waiver) int { return strings.Compare(a.String(), b.String()) }) {
-		if waives[w] {
+		covered := func(r Result) bool { return w.covers(r.Rule, r.Addr.Instance) }
+		if waives[w] || w.isWide() && slices.ContainsFunc(results, covered) || k.awaitsRound(w) {
 			used = append(used, w)
 		} else {
 			unused = append(unused, w)

@@ -19,7 +19,7 @@ func (k *Checker) BeforeCall(c *change.Change, self cty.Value) (Pending, hcl.Dia
 	var diags hcl.Diagnostics
 	for _, m := range k.matches[c] {
 		// A warning that failed in the plan has been given.
-		if k.waived[Waiver{m.rule.Name, c.Addr.Instance}] || m.rule.Warning && k.planned(m).status == Fail {
+		if k.isWaived(m.rule.Name, c.Addr.Instance) || m.rule.Warning && k.planned(m).status == Fail {
 			continue
 		}
 		v := k.evaluate(m, self)

@@ -21,7 +21,7 @@ type Report struct {
 	Results []Result
 	// Passed counts the pairs of a rule and a change that passed.
 	Passed int
-	// Waivers are those that waive a result, and Unused the rest of those given. Both are sorted.
+	// Waivers are those that waive a result, or may in a later round, and Unused the rest of those given. Both are sorted.
 	Waivers, Unused []Waiver
 }
 

@@ -11,9 +11,10 @@ import (
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/lang/tree"
+	"github.com/plinth-iac/plinth/internal/object/change"
 )
 
-// Waiver exempts the objects of one instance from the rules of one name.
+// Waiver exempts the objects of one instance from the rules of one name. With addr.AnyKey, it exempts all that match.
 type Waiver struct {
 	Rule string
 	Addr addr.Instance
@@ -22,13 +23,25 @@ type Waiver struct {
 // String is the waiver as ParseWaiver reads it.
 func (w Waiver) String() string { return w.Rule + ":" + w.Addr.String() }
 
+func (w Waiver) isWide() bool {
+	return w.Addr.Key == addr.AnyKey() || slices.ContainsFunc(w.Addr.Module.Steps(), func(s addr.Step) bool { return s.Key == addr.AnyKey() })
+}
+
+func (w Waiver) covers(rule string, at addr.Instance) bool {
+	return w.Rule == rule && w.Addr.Matches(at)
+}
+
 // ParseWaiver reads RULE:ADDRESS. A key may hold colons, and a rule's name cannot.
 func ParseWaiver(text string) (Waiver, error) {
 	name, address, found := strings.Cut(strings.TrimSpace(text), ":")
 	if !found || !hclsyntax.ValidIdentifier(name) {
 		return Waiver{}, errors.New("write a rule's name, a colon and an address, as in keep_data:aws_db_instance.old")
 	}
-	at, err := addr.ParseInstance(address)
+	target, err := change.ParseDeferred(address)
+	at := addr.Instance(target)
+	if err == nil && target.IsModule() {
+		at, err = addr.ParseInstance(address) // which says why not
+	}
 	if err == nil && at.Mode != addr.Managed {
 		err = errors.New("rules check only managed resources")
 	}

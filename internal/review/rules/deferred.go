@@ -1,0 +1,141 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/lang/tree"
+	"github.com/plinth-iac/plinth/internal/object/change"
+	"github.com/plinth-iac/plinth/internal/value/marks"
+)
+
+// A deferral stands for changes that are not planned yet. A rule fails for it only if it would fail for them,
+// and passes only if it would pass for them all. The round that plans them checks them as it does any other.
+
+// checkDeferred adds one result for each rule that concerns a change that d may lead to.
+func (k *Checker) checkDeferred(d *change.Deferral, report *Report) {
+	c := d.Change
+	if c.Addr.Mode != addr.Managed || len(k.plan.Rules) == 0 {
+		return
+	}
+	kept := d.KeptIn(k.plan.Changes)
+	possible := possibleChanges(d, kept)
+	for _, rule := range k.plan.Rules {
+		covers := func(c *change.Change) bool {
+			blocks := blocksOf(c)
+			return slices.ContainsFunc(blocks[:], rule.Covers)
+		}
+		if !covers(c) && !slices.ContainsFunc(kept, covers) {
+			continue
+		}
+		m, v, writesFail := k.gravest(rule, possible)
+		switch {
+		case m.change == nil:
+			continue
+		case v.status == Pass:
+			report.Passed++
+			continue
+		case v.status == Unknown:
+			v.message += " The round that plans it checks it."
+		case len(d.MayDo()) > 1 && (!writesFail || !k.mustChange(rule, c, kept)):
+			v = verdict{Unknown, "It fails if a later round plans this " + m.action + ": " + v.message}
+		case !k.isWaived(rule.Name, c.Addr.Instance) && k.waivesPart(rule.Name, c.Addr.Instance):
+			v = verdict{Unknown, "It fails in a later round for each instance that has no waiver: " + v.message}
+		}
+		report.Results = append(report.Results, k.result(m, v))
+	}
+}
+
+// possibleChanges lists what a later round may do under d, all at d's own address.
+func possibleChanges(d *change.Deferral, kept []*change.Change) []*change.Change {
+	null := cty.NullVal(d.Change.After.Type())
+	after := unsetAsUnknown(d.Change.After)
+	var possible []*change.Change
+	for _, action := range d.MayDo() {
+		if action == change.Create {
+			possible = append(possible, &change.Change{Addr: d.Change.Addr, Action: action, Before: null, After: after})
+			continue
+		}
+		for _, old := range kept {
+			c := &change.Change{Addr: d.Change.Addr, Action: action, Before: old.Before, After: after}
+			if action == change.Delete || action == change.Forget {
+				c.After = null
+			}
+			possible = append(possible, c)
+		}
+	}
+	return possible
+}
+
+// unsetAsUnknown allows for defaults: a provider may fill in any attribute or block that is left out, whatever its schema says.
+func unsetAsUnknown(arguments cty.Value) cty.Value {
+	open, _ := cty.Transform(arguments, func(path cty.Path, v cty.Value) (cty.Value, error) {
+		if len(path) == 0 || !v.IsKnown() {
+			return v, nil
+		}
+		_, isAttribute := path[len(path)-1].(cty.GetAttrStep)
+		holdsBlocks := v.Type().IsCollectionType() && v.Type().ElementType().IsObjectType()
+		if isAttribute && (v.IsNull() || holdsBlocks && marks.Strip(v).LengthInt() == 0) {
+			return cty.UnknownVal(v.Type()).WithSameMarks(v), nil
+		}
+		return v, nil
+	})
+	return open
+}
+
+// gravest gives a rule's worst verdict on the possible changes, and whether it fails every one that writes.
+// The match is zero if the rule concerns none.
+func (k *Checker) gravest(rule *tree.Rule, possible []*change.Change) (worst match, found verdict, writesFail bool) {
+	gravity := map[Status]int{Pass: 1, Unknown: 2, Fail: 3}
+	writesFail = true
+	for _, c := range possible {
+		var v verdict
+		m, concerned := matchOf(rule, c)
+		if concerned {
+			v = k.evaluate(m, c.After)
+		}
+		if gravity[v.status] > gravity[found.status] {
+			worst, found = m, v
+		}
+		writesFail = writesFail && (v.status == Fail || c.Action == change.Delete)
+	}
+	return worst, found, writesFail
+}
+
+// mustChange reports whether arguments that break a rule have to be written, because no kept object breaks it yet.
+func (k *Checker) mustChange(rule *tree.Rule, deferred *change.Change, kept []*change.Change) bool {
+	block := k.plan.Tree.Resource(deferred.Addr.Block())
+	if block == nil || block.Lifecycle.IgnoreAll || len(block.Lifecycle.IgnoreChanges) > 0 {
+		return false
+	}
+	return !slices.ContainsFunc(kept, func(c *change.Change) bool {
+		return k.evaluate(match{rule: rule, change: c}, c.Before).status != Pass
+	})
+}
+
+// waivesPart reports whether a waiver names one of the instances that a deferred address stands for.
+func (k *Checker) waivesPart(rule string, deferred addr.Instance) bool {
+	return slices.ContainsFunc(k.plan.Waivers, func(w Waiver) bool { return w.Rule == rule && deferred.Matches(w.Addr) })
+}
+
+// awaitsRound reports whether only a later round can tell if a waiver is needed.
+func (k *Checker) awaitsRound(w Waiver) bool {
+	return slices.ContainsFunc(k.plan.Rules, func(r *tree.Rule) bool { return r.Name == w.Rule }) &&
+		slices.ContainsFunc(k.plan.Deferrals, func(d *change.Deferral) bool {
+			return d.Change.Addr.Matches(w.Addr) || w.Addr.Matches(d.Change.Addr.Instance)
+		})
+}
+
+// replacedEarlier finds the instances whose old objects an earlier round left to be deleted.
+// The rules took each delete for half of a replacement then, and must not take it for more now.
+func replacedEarlier(changes []*change.Change) map[addr.Instance]bool {
+	replaced := map[addr.Instance]bool{}
+	for _, c := range changes {
+		if earlier := change.NotesOf(c).Earlier; earlier != nil && earlier.Action == change.CreateThenDelete {
+			replaced[c.Addr.Instance] = true
+		}
+	}
+	return replaced
+}
