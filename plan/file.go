@@ -21,9 +21,10 @@ import (
 // The message of format 1 ends before the names of the ephemeral variables,
 // and that of format 2 before the state's checksum, which each change's import id follows.
 // That of format 3 ends before the digest's key, which the inputs of rules follow.
+// That of format 4 ends before the deferrals, and has no unknown instance key.
 const (
 	fileMagic     = "plinth plan\n"
-	fileFormat    = 4
+	fileFormat    = 5
 	encryptedMark = "encrypted\n"
 	zipMagic      = "PK\x03\x04"
 )

@@ -26,6 +26,7 @@ type fileReader struct{ *wire.Reader }
 
 func decodeSaved(env *sys.Env, message []byte, format uint32) (Saved, error) {
 	r := fileReader{wire.NewReader(message)}
+	r.AnyKeys = format >= 5
 	p := &Plan{}
 	s := Saved{Plan: p, Build: r.Text(), Backend: r.Text(), Providers: wire.ReadMap(r.Reader, r.Text)}
 	var snapshot tree.Snapshot
@@ -60,6 +61,9 @@ func decodeSaved(env *sys.Env, message []byte, format uint32) (Saved, error) {
 		p.digestKey, p.usedDigests = r.Bytes(), wire.ReadList(r.Reader, r.Text)
 		r.rules(p)
 		r.reviewNotes(p)
+	}
+	if format >= 5 {
+		r.deferrals(p)
 	}
 	if err := r.Finish(); err != nil {
 		return Saved{}, damagedFile(err)
@@ -247,9 +251,13 @@ func (r fileReader) diagnostic() *hcl.Diagnostic {
 		d.Extra = diag.About{Address: address}
 	}
 	if located {
-		d.Subject = &hcl.Range{Filename: r.Text(), Start: r.position(), End: r.position()}
+		d.Subject = new(r.source())
 	}
 	return d
+}
+
+func (r fileReader) source() hcl.Range {
+	return hcl.Range{Filename: r.Text(), Start: r.position(), End: r.position()}
 }
 
 func (r fileReader) position() hcl.Pos {

@@ -24,6 +24,7 @@ import (
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/lang/eval"
 	"github.com/plinth-iac/plinth/internal/lang/funcs"
 	"github.com/plinth-iac/plinth/internal/object/change"
 	"github.com/plinth-iac/plinth/internal/provider/native"
@@ -117,6 +118,7 @@ func savedSample(c *config.Config) Saved {
 	change.NotesOf(p.Changes[0]).Successor = &change.Successor{At: instance, Changes: []string{"zone"}, Replaced: true}
 	change.NotesOf(p.Changes[0]).Discrepancies = map[string]change.Discrepancy{"input": {Why: "may differ", MayBeDrift: true}}
 	p.renamesTried = true
+	addSampleDeferrals(p, instance)
 	p.Unknowns = []*change.Interrupted{{Addr: second.Addr, Fate: change.Retried, Intent: &state.Intent{
 		Object: first.Stored, Operation: state.Create, ImportID: "id", Since: time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC),
 	}}}
@@ -133,7 +135,7 @@ func savedSample(c *config.Config) Saved {
 	source := hcl.Range{Filename: "main.tf", Start: hcl.InitialPos, End: hcl.Pos{Line: 2, Column: 3, Byte: 4}}
 	p.Diagnostics = diag.For(instance, diag.Warning(&source, "Summary", "Detail."))
 	p.digestKey, p.usedDigests = []byte("key"), []string{"used"}
-	p.Relevant, p.modules = []Attribute{{instance, cty.GetAttrPath("id")}}, []addr.ModuleInstance{{}, module}
+	p.Relevant, p.modules = []Attribute{{instance, cty.GetAttrPath("id")}}, []addr.ModuleInstance{{}, module, p.deferrals[0].Change.Addr.Module}
 	leaf := &providers.Block{Attributes: map[string]*providers.Attribute{"id": {Type: cty.Set(cty.String), Sensitive: true}}}
 	p.Schemas = providers.Schemas{
 		{Provider: addr.Builtin("terraform")}: {Block: &providers.Block{}},
@@ -146,6 +148,22 @@ func savedSample(c *config.Config) Saved {
 		},
 	}
 	return Saved{Plan: p, Providers: map[string]string{"hashicorp/aws": "6.0.0 h1:abc"}, Build: "1.2.3", Backend: "s3://bucket/key", StateChecksum: "c0ffee"}
+}
+
+func addSampleDeferrals(p *Plan, awaited addr.Instance) {
+	kept, orphan := p.Changes[1], savedChange(7, nil)
+	notes := change.NotesOf(p.Changes[0])
+	notes.DeleteDeferred, notes.Arguments, change.NotesOf(kept).Kept = true, p.Changes[0].Held.After, true
+	block := &Change{Provider: kept.Provider, Action: Create, After: notes.Arguments}
+	block.Addr.Instance = addr.Instance{Module: addr.ModuleInstance{}.Child("m", addr.AnyKey()), Resource: kept.Addr.Resource, Key: addr.AnyKey()}
+	change.NotesOf(block).UnknownArguments = []string{"id"}
+	orphan.Action, orphan.Stored, orphan.Prior = Delete, nil, nil
+	cause := &eval.Deferral{
+		Reason: eval.KeysUnknown, Why: "the count of module.m is not known yet", Awaited: []addr.Instance{awaited},
+		Source: hcl.Range{Filename: "main.tf", Start: hcl.InitialPos, End: hcl.Pos{Line: 5, Column: 6, Byte: 7}},
+	}
+	p.deferrals = []*change.Deferral{{Change: block, Cause: cause, Kept: []addr.Object{kept.Addr}}, {Change: orphan, Cause: cause}}
+	p.deferredOutputs, p.skipRefresh, p.retryUnknown, p.replace = []string{"o"}, true, true, []addr.Instance{kept.Addr.Instance}
 }
 
 func saveAndRead(t testing.TB, s Saved) Saved {
@@ -188,6 +206,7 @@ func TestFileKeepsEveryField(t *testing.T) {
 		reflect.ValueOf(want), reflect.ValueOf(*p), reflect.ValueOf(*p.Changes[0]), reflect.ValueOf(*p.Outputs[0]),
 		reflect.ValueOf(*p.Checks[0]), reflect.ValueOf(p.Checks[0].Instances[0]), reflect.ValueOf(p.Relevant[0]),
 		reflect.ValueOf(*p.Changes[0].Import), reflect.ValueOf(*p.Changes[0].Held), reflect.ValueOf(*p.Unknowns[0]), reflect.ValueOf(*p.Unknowns[0].Intent),
+		reflect.ValueOf(*p.deferrals[0]), reflect.ValueOf(*p.deferrals[0].Cause),
 	} {
 		for field, value := range part.Fields() {
 			if field.IsExported() && value.IsZero() {
@@ -199,6 +218,9 @@ func TestFileKeepsEveryField(t *testing.T) {
 	sameSaved(t, got, want)
 	if c := got.Plan.Changes; c[1].Stored != c[1].Prior || c[2].Prior.Dependencies.Includes[0] != c[1].Prior.Dependencies {
 		t.Error("objects or their dependencies are no longer shared")
+	}
+	if d := got.Plan.deferrals; d[0].Cause != d[1].Cause {
+		t.Error("the cause of two deferrals is no longer shared")
 	}
 	if info, _ := os.Stat("saved"); runtime.GOOS != "windows" && info.Mode() != 0o600 {
 		t.Errorf("the mode is %v", info.Mode())
@@ -225,6 +247,12 @@ func readSample(t *testing.T, path string, format int, c *config.Config, cipher 
 		want.Plan.digestKey, want.Plan.usedDigests = nil, nil
 		notes := change.NotesOf(want.Plan.Changes[0])
 		want.Plan.renamesTried, notes.Successor, notes.Discrepancies = false, nil, nil
+	}
+	if p := want.Plan; format < 5 {
+		notes := change.NotesOf(p.Changes[0])
+		notes.DeleteDeferred, notes.Arguments, change.NotesOf(p.Changes[1]).Kept = false, cty.NilVal, false
+		p.deferrals, p.deferredOutputs, p.modules = nil, nil, p.modules[:2]
+		p.skipRefresh, p.retryUnknown, p.replace = false, false, nil
 	}
 	if _, err := os.Stat(path); err != nil && format == fileFormat && *writeSamplePlan {
 		if err := WriteFile(path, want, cipher); err != nil {
@@ -268,10 +296,11 @@ func TestFileRefusesEphemeralValues(t *testing.T) {
 	c := savedConfig(t)
 	leak := cty.ListVal([]cty.Value{cty.StringVal("hunter2").Mark(marks.Ephemeral)})
 	for owner, spoil := range map[string]func(*Plan){
-		"var.name":            func(p *Plan) { p.Variables["name"] = leak },
-		"terraform_data.a[1]": func(p *Plan) { p.Changes[1].After = leak },
-		"terraform_data.a[2]": func(p *Plan) { p.Changes[2].ReplacePaths = []cty.Path{cty.IndexPath(leak)} },
-		`output "o"`:          func(p *Plan) { p.Outputs[0].After = leak },
+		"var.name":                        func(p *Plan) { p.Variables["name"] = leak },
+		"terraform_data.a[1]":             func(p *Plan) { p.Changes[1].After = leak },
+		"terraform_data.a[2]":             func(p *Plan) { p.Changes[2].ReplacePaths = []cty.Path{cty.IndexPath(leak)} },
+		"module.m[*].terraform_data.a[*]": func(p *Plan) { p.deferrals[0].Change.After = leak },
+		`output "o"`:                      func(p *Plan) { p.Outputs[0].After = leak },
 	} {
 		s := savedSample(c)
 		spoil(s.Plan)
@@ -329,7 +358,7 @@ func TestFileCostIsLinear(t *testing.T) {
 
 // FuzzFile works below the checksum, which would reject nearly everything.
 func FuzzFile(f *testing.F) {
-	sample, err := ReadFile("testdata/format1.saved", nil)
+	sample, err := ReadFile("testdata/format5.saved", nil)
 	if err != nil {
 		f.Fatal(err)
 	}

@@ -28,7 +28,7 @@ func encodeSaved(s Saved) ([]byte, error) {
 	if p == nil || p.Config == nil {
 		return nil, errors.New("the plan has no configuration")
 	}
-	w := fileWriter{&wire.Writer{}}
+	w := fileWriter{&wire.Writer{AnyKeys: true}}
 	w.Text(s.Build)
 	w.Text(s.Backend)
 	wire.WriteMap(w.Writer, s.Providers, w.Text)
@@ -60,6 +60,7 @@ func encodeSaved(s Saved) ([]byte, error) {
 	wire.WriteList(w.Writer, p.usedDigests, w.Text)
 	w.rules(p)
 	w.reviewNotes(p)
+	w.deferrals(p)
 	return w.Finish()
 }
 
@@ -234,11 +235,15 @@ func (w fileWriter) diagnostic(d *hcl.Diagnostic) {
 	w.Text(d.Detail)
 	w.Text(about.Address)
 	if d.Subject != nil {
-		w.Text(d.Subject.Filename)
-		for _, at := range []hcl.Pos{d.Subject.Start, d.Subject.End} {
-			for _, n := range []int{at.Line, at.Column, at.Byte} {
-				w.Uint(uint64(max(n, 0)))
-			}
+		w.source(*d.Subject)
+	}
+}
+
+func (w fileWriter) source(source hcl.Range) {
+	w.Text(source.Filename)
+	for _, at := range []hcl.Pos{source.Start, source.End} {
+		for _, n := range []int{at.Line, at.Column, at.Byte} {
+			w.Uint(uint64(max(n, 0)))
 		}
 	}
 }

@@ -15,9 +15,9 @@ type Summary struct {
 	Changes []ChangeSummary `json:"changes,omitempty"`
 }
 
-// ChangeSummary stands for the change of one object or output.
+// ChangeSummary stands for the change of one object or output, or for a deferral.
 type ChangeSummary struct {
-	// Address is a Change's or an Unknown's SummaryAddress with any secret in its keys redacted, or "output.NAME".
+	// Address is the SummaryAddress of a Change, an Unknown or a deferral, with any secret in its keys redacted, or "output.NAME".
 	Address string `json:"address"`
 	// Action is NoOp for an object that is only moved, imported, awaited or refreshed.
 	Action change.Action `json:"action"`

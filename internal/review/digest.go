@@ -128,8 +128,15 @@ func (p *Plan) Digests(known *secrets.Set) Digests {
 			e.subject = c.SummaryAddress()
 			e.text(string(c.Action))
 			e.change(p, c)
+			e.deferredIf(change.NotesOf(c).DeleteDeferred)
 			add(address, c.Action)
 		}
+	}
+	for _, deferral := range p.Deferrals {
+		e.subject = deferral.SummaryAddress()
+		address := e.address(e.subject)
+		e.deferral(p, deferral)
+		add(address, deferral.Change.Action)
 	}
 	for _, u := range p.Interrupted {
 		if u.Intent.Operation == state.Create && u.Fate != change.Unexamined {
@@ -144,6 +151,8 @@ func (p *Plan) Digests(known *secrets.Set) Digests {
 			e.text(o.SummaryAddress(), string(o.Action))
 			e.flags(o.BeforeSensitive, o.AfterSensitive)
 			e.pair(o.Before, o.After, position{secret: o.BeforeSensitive || o.AfterSensitive})
+			_, deferred := slices.BinarySearch(p.DeferredOutputs, o.Name)
+			e.deferredIf(deferred)
 			add(o.SummaryAddress(), o.Action)
 		}
 	}
@@ -188,6 +197,31 @@ func (e *encoder) change(p *Plan, c *change.Change) {
 			e.configured[c.Addr.Block()] = names
 		}
 		v.at.configured = names
+	}
+	e.object(v)
+}
+
+// deferredIf writes nothing for what is not deferred, so that its digest is as earlier releases gave it.
+func (e *encoder) deferredIf(deferred bool) {
+	if deferred {
+		e.text("deferred")
+	}
+}
+
+// deferral leaves out the cause, whose words and lines may change while the work does not.
+func (e *encoder) deferral(p *Plan, d *change.Deferral) {
+	e.text(string(d.Change.Action))
+	e.address(providerText(d.Change.Provider))
+	kept := make([]checksum, len(d.Kept))
+	for i, at := range d.Kept {
+		start := len(e.out)
+		e.address(at.Instance.String())
+		kept[i] = e.take(start)
+	}
+	e.unordered(kept)
+	v := p.view(d.Change)
+	if d.Change.Action != change.Delete {
+		v.before = noValue // every known argument is approved, whether or not an object has it already
 	}
 	e.object(v)
 }

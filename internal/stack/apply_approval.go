@@ -231,6 +231,14 @@ const mismatchesShown = 50
 
 func (s *Stack) refuse(mismatches []review.Mismatch, why, advice string) error {
 	s.outcome.Result, s.outcome.Mismatches = Refused, mismatches
+	return s.fail("The plan is not the one that was reviewed", "Nothing was changed. %s%s\n\n%s", why, listMismatches(mismatches), advice)
+}
+
+// listMismatches is a paragraph to follow a sentence, or "".
+func listMismatches(mismatches []review.Mismatch) string {
+	if len(mismatches) == 0 {
+		return ""
+	}
 	var list strings.Builder
 	for _, m := range mismatches[:min(len(mismatches), mismatchesShown)] {
 		list.WriteString("\n  " + m.String())
@@ -238,8 +246,5 @@ func (s *Stack) refuse(mismatches []review.Mismatch, why, advice string) error {
 	if more := len(mismatches) - mismatchesShown; more > 0 {
 		fmt.Fprintf(&list, "\n  and %d more", more)
 	}
-	if list.Len() > 0 {
-		why += "\n" + list.String()
-	}
-	return s.fail("The plan is not the one that was reviewed", "Nothing was changed. %s\n\n%s", why, advice)
+	return "\n" + list.String()
 }

@@ -18,5 +18,8 @@ type Deferral struct {
 	Kept []addr.Object
 }
 
+// SummaryAddress differs from that of any change, since a kept object may have one at the same address.
+func (d *Deferral) SummaryAddress() string { return d.Change.SummaryAddress() + " (deferred)" }
+
 // DeletesNow reports whether applying the change destroys an object in this round.
 func DeletesNow(c *Change) bool { return c.Action.Deletes() && !c.notes.DeleteDeferred }

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/plinth-iac/plinth/config/addr"
@@ -12,32 +13,43 @@ const (
 	noKey = iota
 	intKey
 	stringKey
-	keyKinds
+	anyKey
 )
 
 // Key writes an instance key.
 func (w *Writer) Key(key addr.Key) {
-	if n, ok := key.AsInt(); ok {
+	n, isInt := key.AsInt()
+	s, isString := key.AsString()
+	switch {
+	case isInt:
 		w.Uint(intKey)
 		w.Int(int64(n))
-	} else if s, ok := key.AsString(); ok {
+	case isString:
 		w.Uint(stringKey)
 		w.Text(s)
-	} else {
+	case key != addr.AnyKey():
 		w.Uint(noKey)
+	case w.AnyKeys:
+		w.Uint(anyKey)
+	default:
+		w.Fail(errors.New("an instance key that is not known cannot be stored"))
 	}
 }
 
 // Key reads an instance key.
 func (r *Reader) Key() addr.Key {
-	switch r.Below(keyKinds, "instance key") {
+	switch r.Below(anyKey+1, "instance key") {
 	case intKey:
 		return addr.IntKey(int(r.Int()))
 	case stringKey:
 		return addr.StringKey(r.Text())
-	default:
-		return addr.Key{}
+	case anyKey:
+		if r.AnyKeys {
+			return addr.AnyKey()
+		}
+		r.Invalid("instance key")
 	}
+	return addr.Key{}
 }
 
 // Module writes a module's path.

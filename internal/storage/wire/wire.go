@@ -17,6 +17,9 @@ import (
 
 // Writer builds a message. The zero Writer is ready to use.
 type Writer struct {
+	// AnyKeys allows addr.AnyKey, which a plan may hold and a state must not.
+	AnyKeys bool
+
 	body  []byte
 	types typeTable
 	err   error
@@ -90,6 +93,9 @@ func WriteList[T any](w *Writer, items []T, write func(T)) {
 
 // Reader takes a message apart. After an error its methods return zero values.
 type Reader struct {
+	// AnyKeys is as the Writer had it.
+	AnyKeys bool
+
 	rest  []byte
 	types []cty.Type
 	names map[string]string

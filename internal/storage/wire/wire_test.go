@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"pgregory.net/rapid"
 
+	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/testing/fuzztest"
 	"github.com/plinth-iac/plinth/internal/testing/valuetest"
 	"github.com/plinth-iac/plinth/internal/value/marks"
@@ -158,5 +159,26 @@ func TestASetThatWasReadIsSavedWithoutSorting(t *testing.T) {
 	}
 	if small, large := allocations(50), allocations(200); large > 4.2*small {
 		t.Errorf("%.0f allocations for 50 elements, %.0f for four times as many", small, large)
+	}
+}
+
+func TestOnlyAPlanHoldsAnUnknownKey(t *testing.T) {
+	var store Writer
+	store.Key(addr.AnyKey())
+	if _, err := store.Finish(); err == nil {
+		t.Error("a store's writer took it")
+	}
+	w := Writer{AnyKeys: true}
+	w.Key(addr.AnyKey())
+	message, err := w.Finish()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, allowed := range []bool{false, true} {
+		r := NewReader(message)
+		r.AnyKeys = allowed
+		if key := r.Key(); (key == addr.AnyKey()) != allowed || (r.Finish() == nil) != allowed {
+			t.Errorf("with AnyKeys %t, read %q and %v", allowed, key, r.Err())
+		}
 	}
 }
