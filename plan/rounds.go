@@ -19,8 +19,8 @@ import (
 func (p *Plan) NextRound() Options {
 	return Options{
 		Config: p.Config, Variables: p.Variables, Workspace: p.Workspace, Targets: p.Targets, Excludes: p.Excludes,
-		SkipRefresh: p.skipRefresh, RetryUnknown: p.retryUnknown, Replace: p.replace, Waivers: p.Rules.Waivers, DigestKey: p.digestKey,
-		Defer: true, previous: p,
+		SkipRefresh: p.skipRefresh, RetryUnknown: p.retryUnknown, Replace: p.replace, DigestKey: p.digestKey,
+		Waivers: slices.Concat(p.Rules.Waivers, p.Rules.Unused), Defer: true, previous: p,
 	}
 }
 

@@ -127,14 +127,15 @@ func (a *app) mergedResult(code exitCode) forge.Result {
 		outcome = s.Outcome()
 	}
 	shown := render.ApplyResult{
-		Title: a.merged.stack, Applied: code == 0, Refused: outcome.Result == stack.Refused || code == exitForbidden, Done: outcome.Done,
+		Title: a.merged.stack, Applied: code == 0, Refused: outcome.Result == stack.Refused || code == exitForbidden,
+		Stopped: outcome.Result == stack.Stopped, Done: outcome.Done,
 		Notes: a.merged.backlog.Problems(), Diagnostics: a.ui.reported, Files: a.ui.files, Secrets: a.ui.secrets.Set(),
 	}
 	result := forge.Result{Verdict: forge.Failed, Line: shown.Line(), Markdown: shown.Markdown}
 	switch {
 	case shown.Applied:
 		result.Verdict = forge.Applied
-	case shown.Refused:
+	case shown.Refused || shown.Stopped:
 		result.Verdict = forge.Refused
 	}
 	return result

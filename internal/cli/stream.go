@@ -7,6 +7,7 @@ import (
 
 	"github.com/plinth-iac/plinth/internal/render/jsonout"
 	"github.com/plinth-iac/plinth/internal/stack"
+	"github.com/plinth-iac/plinth/plan"
 )
 
 // streams annotates a command whose -json is an event stream rather than one document.
@@ -28,5 +29,11 @@ func (a *app) anticipateStream(root *cobra.Command, args []string) {
 type streamView struct{ *jsonout.Events }
 
 func (v streamView) Notice(text string) { v.Say(text) }
+
+// Round sends no summary and no outputs, which a client would take for those of the whole apply.
+func (v streamView) Round(made *plan.Plan) error {
+	v.Resuming(made)
+	return nil
+}
 
 func (v streamView) Progress(int) stack.Progress { return v.Events.Progress() }

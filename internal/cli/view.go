@@ -19,6 +19,7 @@ type view interface {
 	Progress(total int) stack.Progress
 	Planned(made *plan.Plan) error
 	Resuming(made *plan.Plan)
+	Round(made *plan.Plan) error
 	Applied(mode plan.Mode, done render.Counts)
 	Outputs(outputs map[string]state.Output) error
 }
@@ -61,6 +62,10 @@ func (p textProgress) Close() {
 
 func (v textView) Planned(made *plan.Plan) error {
 	return render.Plan(v.ui.out, made, v.ui.style(v.ui.out))
+}
+
+func (v textView) Round(made *plan.Plan) error {
+	return render.Round(v.ui.out, made, v.ui.style(v.ui.out))
 }
 
 // Resuming prints nothing: the plan was shown when it was made.

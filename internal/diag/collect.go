@@ -52,6 +52,13 @@ func (c *Collector) Add(diags hcl.Diagnostics) bool {
 	return !diags.HasErrors()
 }
 
+// WithoutOldWarnings drops from diags the warnings that have been added.
+func (c *Collector) WithoutOldWarnings(diags hcl.Diagnostics) hcl.Diagnostics {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(diags), func(d *hcl.Diagnostic) bool { return d.Severity == hcl.DiagWarning && c.seen[identify(d)] })
+}
+
 // HasErrors reports whether an error was added.
 func (c *Collector) HasErrors() bool {
 	c.mu.Lock()

@@ -7,15 +7,14 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/plinth-iac/plinth/internal/value/secrets"
-	"github.com/plinth-iac/plinth/plan"
 )
 
 // ApplyResult is how the apply of a merged pull request ended, for its comment and its commit status.
 type ApplyResult struct {
 	// Title names the stack.
 	Title string
-	// Applied and Refused are both false for a failure.
-	Applied, Refused bool
+	// All are false for a failure. Stopped means that a later round was refused, and wins over Refused.
+	Applied, Refused, Stopped bool
 	// Done counts this run's changes.
 	Done Counts
 	// Notes are sentences of plinth's own, on why a comment approved nothing.
@@ -41,6 +40,8 @@ func (r ApplyResult) verdict() string {
 	switch {
 	case r.Applied:
 		return "Applied"
+	case r.Stopped:
+		return "Stopped"
 	case r.Refused:
 		return "Refused"
 	}
@@ -61,8 +62,7 @@ func (r ApplyResult) Line() string {
 func (r ApplyResult) done() string {
 	switch {
 	case r.Done != Counts{}:
-		_, counts, _ := strings.Cut(r.Done.Applied(plan.Normal), ": ")
-		return "This run: " + counts
+		return "This run: " + r.Done.Done()
 	case r.Applied:
 		return "Nothing was left to change."
 	}
@@ -102,6 +102,8 @@ func (r ApplyResult) head() string {
 	switch {
 	case r.Applied:
 		return head + r.done() + "\n"
+	case r.Stopped:
+		head += r.done() + " It stopped before what the plan had deferred was done. To go on, review what remains in a new pull request.\n"
 	case r.Refused:
 		head += "This run changed nothing. To go on, review what remains in a new pull request.\n"
 	default:

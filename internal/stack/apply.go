@@ -12,6 +12,7 @@ import (
 	"github.com/plinth-iac/plinth/apply"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/object/change"
 	"github.com/plinth-iac/plinth/plan"
 	"github.com/plinth-iac/plinth/state"
 )
@@ -73,75 +74,84 @@ func (s *Stack) Apply(operation string, f ApplyOptions) error {
 			return err
 		}
 	}
-	return s.execute(made, made.Mode, apply.Options{Pool: found.Pool, Parallelism: f.Parallelism, Approval: approval})
+	return s.execute(made, made.Mode, f.consent(), apply.Options{Pool: found.Pool, Parallelism: f.Parallelism, Approval: approval})
+}
+
+// consent is for an apply that makes its own plan.
+func (f ApplyOptions) consent() consent {
+	switch {
+	case f.Reviewed != nil:
+		return mergedPulls
+	case f.Expect != "":
+		return reviewedPlan
+	case f.Approved:
+		return autoApproved
+	}
+	return prompted
 }
 
 func (s *Stack) approve(made *plan.Plan) error {
-	question, refusal := "Do you want to perform these actions?", "Apply cancelled."
+	approved, err := s.confirm(s.opts.MayAsk, s.approvalQuestion(made), "To go ahead without being asked, pass -auto-approve, or apply a saved plan.")
+	if err != nil || approved {
+		return err
+	}
+	if made.Mode == plan.Destroy {
+		s.say("Destroy cancelled.")
+	} else {
+		s.say("Apply cancelled.")
+	}
+	return ErrReported
+}
+
+func (s *Stack) approvalQuestion(made *plan.Plan) string {
+	question := "Do you want to perform these actions?"
 	switch made.Mode {
 	case plan.Destroy:
-		question, refusal = "Do you really want to destroy all resources shown above? There is no undo.", "Destroy cancelled."
+		question = "Do you really want to destroy all resources shown above? There is no undo."
 	case plan.RefreshOnly:
 		question = "Would you like to update the state to reflect these detected changes?"
 	}
 	if s.workspace != defaultWorkspace {
 		question += "\n  The workspace is \"" + s.workspace + "\"."
 	}
-	approved, err := s.confirm(s.opts.MayAsk, "\n"+question, "To go ahead without being asked, pass -auto-approve, or apply a saved plan.")
-	if err == nil && !approved {
-		s.say("%s", refusal)
-		return ErrReported
-	}
-	return err
+	return "\n" + question
 }
 
-// execute applies a plan. As in OpenTofu, its closing line follows the mode that the command line asked for.
-func (s *Stack) execute(made *plan.Plan, asked plan.Mode, opts apply.Options) error {
-	progress := s.ui.Progress(operations(made))
-	opts.Observer = progress.Observe
-	diags := s.carryOut(made, opts)
-	for !diags.HasErrors() && !made.Complete() {
-		snapshot, err := s.ReadState()
-		if err != nil {
-			return err
-		}
-		next := made.NextRound()
-		next.State, next.Pool, next.Parallelism = snapshot, opts.Pool, opts.Parallelism
-		made, diags = plan.Make(s.ctx, next)
-		if !diags.HasErrors() {
-			diags = s.carryOut(made, opts)
-		}
-	}
-	progress.Close()
-	s.outcome.Done = progress.Counts()
-	if err := cmp.Or(s.report(diags), s.unlockState()); err != nil {
+// execute applies a plan, and what it defers. As in OpenTofu, its closing line follows the mode that the command line asked for.
+func (s *Stack) execute(made *plan.Plan, asked plan.Mode, by consent, opts apply.Options) error {
+	last, err := s.applyInRounds(made, by, opts)
+	if err := cmp.Or(err, s.unlockState()); err != nil {
 		return err
 	}
 	s.outcome.Result = Applied
 	// The work is done and saved, so failing to say so is not a failure.
-	s.ui.Applied(asked, progress.Counts())
-	if held := countHeld(made); held > 0 {
+	s.ui.Applied(asked, s.outcome.Done)
+	if held := countHeld(last); held > 0 {
 		s.say("Changes held back by mode \"paused\", with their objects left as they were: %d.", held)
 	}
 	outputs, err := s.ReadOutputs()
 	if err == nil && asked != plan.Destroy {
-		s.keepNewSecrets(made, opts)
+		s.keepNewSecrets(last, opts)
 		_ = s.ui.Outputs(outputs)
 	}
 	return nil
 }
 
-// carryOut applies a plan, under the lock that the run holds, and has history name it.
+// describe has history name the run by its first plan, or by the reviewed one that it resumes.
+func (s *Stack) describe(made *plan.Plan, approval *state.Approval) {
+	digest := made.Digest()
+	if s.outcome.Resumed {
+		digest, _, _ = strings.Cut(approval.Digests[0], " ")
+	}
+	s.session.Describe(digest)
+}
+
+// carryOut applies one plan, under the lock that the run holds.
 func (s *Stack) carryOut(made *plan.Plan, opts apply.Options) hcl.Diagnostics {
 	opts.Store = s.session.Store
 	if gate := s.session.Gate(); gate != nil {
 		opts.Gate = gate
 	}
-	digest := made.Digest()
-	if s.outcome.Resumed {
-		digest, _, _ = strings.Cut(opts.Approval.Digests[0], " ")
-	}
-	s.session.Describe(digest)
 	return apply.Run(s.ctx, made, opts)
 }
 
@@ -177,6 +187,9 @@ func operations(made *plan.Plan) int {
 		if c.Action.IsReplace() {
 			total++
 		}
+		if change.NotesOf(c).DeleteDeferred {
+			total--
+		}
 		if c.Adopts() {
 			total++
 		}
@@ -198,6 +211,7 @@ func (s *Stack) Refresh(f PlanOptions) error {
 	if err != nil {
 		return err
 	}
+	s.describe(made, nil)
 	diags := s.carryOut(made, apply.Options{Pool: found.Pool})
 	if !slices.ContainsFunc(snapshot.Objects, func(o *state.Object) bool { return o.Addr.Mode == addr.Managed }) {
 		diags = append(diags, diag.Warning(nil, "Empty or non-existent state", "State holds no managed object to refresh.")...)

@@ -226,24 +226,24 @@ func inBoth(mismatches, others []review.Mismatch) []review.Mismatch {
 	return slices.DeleteFunc(mismatches, func(m review.Mismatch) bool { return !addresses[m.Address] })
 }
 
-// mismatchesShown keeps the error readable below a large plan.
-const mismatchesShown = 50
+// mostListed keeps the error readable below a large plan.
+const mostListed = 50
 
 func (s *Stack) refuse(mismatches []review.Mismatch, why, advice string) error {
 	s.outcome.Result, s.outcome.Mismatches = Refused, mismatches
-	return s.fail("The plan is not the one that was reviewed", "Nothing was changed. %s%s\n\n%s", why, listMismatches(mismatches), advice)
+	return s.fail("The plan is not the one that was reviewed", "Nothing was changed. %s%s\n\n%s", why, listed(mismatches), advice)
 }
 
-// listMismatches is a paragraph to follow a sentence, or "".
-func listMismatches(mismatches []review.Mismatch) string {
-	if len(mismatches) == 0 {
+// listed is a paragraph to follow a sentence, or "".
+func listed[T fmt.Stringer](items []T) string {
+	if len(items) == 0 {
 		return ""
 	}
 	var list strings.Builder
-	for _, m := range mismatches[:min(len(mismatches), mismatchesShown)] {
-		list.WriteString("\n  " + m.String())
+	for _, item := range items[:min(len(items), mostListed)] {
+		list.WriteString("\n  " + item.String())
 	}
-	if more := len(mismatches) - mismatchesShown; more > 0 {
+	if more := len(items) - mostListed; more > 0 {
 		fmt.Fprintf(&list, "\n  and %d more", more)
 	}
 	return "\n" + list.String()

@@ -10,7 +10,7 @@ import (
 // Result is how an apply ended.
 type Result uint8
 
-// The results. Only Failed can leave a plan half applied.
+// The results. Only Failed and Stopped can leave a plan half applied.
 const (
 	Failed Result = iota
 	Applied
@@ -18,6 +18,8 @@ const (
 	AlreadyApplied
 	// Refused means that the plan is not within the reviewed one, and nothing was changed.
 	Refused
+	// Stopped means that some rounds were applied, and that the next one was not approved or broke a rule.
+	Stopped
 )
 
 // Outcome is what came of an apply. It holds no secret, so it may be posted.
@@ -25,11 +27,11 @@ type Outcome struct {
 	Result Result
 	// Resumed means that the run took up what an earlier one had left of the expected plan.
 	Resumed bool
-	// Done counts this run's changes, also if it failed.
+	// Done counts the changes of all this run's rounds, also if it failed.
 	Done render.Counts
 	// Cause is the first error of a run that Failed. It is nil if the run was cancelled.
 	Cause *hcl.Diagnostic
-	// Mismatches say why a run was Refused. There are none if only the reviewed digest was known.
+	// Mismatches say why a run was Refused or Stopped. There are none if only the reviewed digest was known.
 	Mismatches []review.Mismatch
 }
 

@@ -32,6 +32,10 @@ func (s *Stack) ApplySaved(path string, f ApplyOptions) error {
 	if otherMode || f.RetryUnknown || len(f.Replace)+len(f.Targets)+len(f.Excludes) > 0 {
 		return ErrPlanIsSaved
 	}
+	if !f.Defer && !made.Complete() {
+		return s.fail("Saved plan defers changes", "It leaves some of its work to later rounds, and -defer=false allows none. Nothing was changed. "+
+			"Apply it without that option, or make a new plan with it.")
+	}
 	s.config = made.Config
 	s.ui.Quote(secrets.Quotable(made.Config.Files, made.Config.Tree.Modules()))
 	found, err := s.pluginsOf(saved)
@@ -75,7 +79,7 @@ func (s *Stack) ApplySaved(path string, f ApplyOptions) error {
 		return err
 	}
 	s.ui.Resuming(made)
-	return s.execute(made, f.Mode, apply.Options{Pool: found.Pool, Parallelism: f.Parallelism, Variables: ephemeral, Approval: approval})
+	return s.execute(made, f.Mode, reviewedPlan, apply.Options{Pool: found.Pool, Parallelism: f.Parallelism, Variables: ephemeral, Approval: approval})
 }
 
 // checkContents refuses a state that has other contents under the plan's serial. The apply itself refuses another serial.

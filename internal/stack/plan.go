@@ -138,14 +138,20 @@ func (s *Stack) makePlan(base string, opts plan.Options) (*plan.Plan, plugins, h
 		return nil, found, diags
 	}
 	s.addStoredSecrets(opts.State, found.Pool)
+	made, planning := s.observePlan(opts)
+	return made, found, append(diags, planning...)
+}
+
+// observePlan shows the progress of a plan, and learns its secrets.
+func (s *Stack) observePlan(opts plan.Options) (*plan.Plan, hcl.Diagnostics) {
 	if !opts.Survey {
 		progress := s.ui.Progress(s.expectedImports(opts))
 		defer progress.Close()
 		opts.Observer = progress.Observe
 	}
-	made, planning := plan.Make(s.ctx, opts)
+	made, diags := plan.Make(s.ctx, opts)
 	if made != nil {
 		s.opts.Secrets.AddFunc(made.Secrets)
 	}
-	return made, found, append(diags, planning...)
+	return made, diags
 }

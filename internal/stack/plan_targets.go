@@ -25,9 +25,9 @@ func (f PlanOptions) unmatched(made *plan.Plan, snapshot *state.Snapshot) hcl.Di
 	// An instance that is excluded and not yet created is in neither state nor the plan.
 	excludes := slices.DeleteFunc(known.Lacking(f.Excludes), func(t addr.Target) bool { return made.Mode == plan.Normal && known[keyless(t)] })
 	detail := strings.TrimSpace(strings.Join([]string{
-		known.Explain("-target=%s matches nothing.", known.Lacking(f.Targets)),
+		known.Explain("-target=%s matches nothing.", withoutDeferred(known.Lacking(f.Targets), made)),
 		known.Explain("-exclude=%s matches nothing, so it holds nothing back.", excludes),
-		exactAddresses(instances).Explain("-replace=%s replaces nothing.", f.unreplaced(made)),
+		exactAddresses(instances).Explain("-replace=%s replaces nothing.", withoutDeferred(f.unreplaced(made), made)),
 	}, "\n"))
 	if detail == "" {
 		return nil
@@ -35,17 +35,21 @@ func (f PlanOptions) unmatched(made *plan.Plan, snapshot *state.Snapshot) hcl.Di
 	return diag.Warning(nil, "Address has no effect", "%s", detail)
 }
 
+// withoutDeferred drops the addresses that may turn out to name something in a later round.
+func withoutDeferred(targets []addr.Target, made *plan.Plan) []addr.Target {
+	deferred := Addresses{}
+	for _, d := range made.Review().Deferrals {
+		deferred.Cover(addr.Instance(keyless(addr.Target(d.Change.Addr.Instance))))
+	}
+	return slices.DeleteFunc(targets, func(t addr.Target) bool { return deferred[keyless(t)] })
+}
+
 // unreplaced lists the -replace options that the plan does not carry out.
 func (f PlanOptions) unreplaced(made *plan.Plan) []addr.Target {
 	if len(f.Replace) == 0 {
 		return nil
 	}
-	created := map[addr.Instance]bool{}
-	for _, c := range made.Changes {
-		if c.Action.Creates() {
-			created[c.Addr.Instance] = true
-		}
-	}
+	created := createdBy(made)
 	var idle []addr.Target
 	for _, at := range f.Replace {
 		if !created[at] {

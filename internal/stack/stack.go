@@ -18,6 +18,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/plinth-iac/plinth/config"
+	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/install"
 	"github.com/plinth-iac/plinth/internal/lang/tool"
 	"github.com/plinth-iac/plinth/internal/review/rules"
@@ -85,13 +86,15 @@ type Stack struct {
 	// unlockState uploads what is left. A command calls it before it reports success. A failure fails the run, whoever calls.
 	unlockState func() error
 
+	// reported keeps a later round from repeating a warning.
+	reported *diag.Collector
 	// outcome and firstError are for Outcome.
 	outcome    Outcome
 	firstError *hcl.Diagnostic
 }
 
 func newStack(ctx context.Context, opts Options) *Stack {
-	s := &Stack{env: opts.Env, ui: opts.UI, opts: opts, cleanups: &cleanups{}, unlockState: func() error { return nil }}
+	s := &Stack{env: opts.Env, ui: opts.UI, opts: opts, cleanups: &cleanups{}, reported: &diag.Collector{}, unlockState: func() error { return nil }}
 	s.ctx, s.stop = context.WithCancel(ctx)
 	s.cleanups.add(s.stop)
 	s.installation = install.Project{Env: s.env, DataDir: DataDir(s.env)}

@@ -60,6 +60,7 @@ func (*testUI) Observe(plan.Event)                    {}
 func (*testUI) Counts() render.Counts                 { return render.Counts{} }
 func (*testUI) Close()                                {}
 func (*testUI) Resuming(*plan.Plan)                   {}
+func (*testUI) Round(*plan.Plan) error                { return nil }
 func (*testUI) Applied(plan.Mode, render.Counts)      {}
 func (*testUI) Outputs(map[string]state.Output) error { return nil }
 

@@ -30,6 +30,8 @@ type UI interface {
 	Planned(made *plan.Plan) error
 	// Resuming announces a saved plan that is about to be applied.
 	Resuming(made *plan.Plan)
+	// Round shows the plan of a later round.
+	Round(made *plan.Plan) error
 	Applied(mode plan.Mode, done render.Counts)
 	Outputs(outputs map[string]state.Output) error
 
@@ -53,6 +55,7 @@ func (s *Stack) say(format string, args ...any) { s.ui.Say(fmt.Sprintf(format, a
 func (s *Stack) report(diags hcl.Diagnostics) error {
 	if len(diags) > 0 {
 		s.ui.Diagnostics(diags)
+		s.reported.Add(diags)
 	}
 	for _, d := range diags {
 		if d.Severity == hcl.DiagError {
@@ -81,11 +84,16 @@ func (s *Stack) confirm(mayAsk bool, question, otherwise string) (bool, error) {
 	if !mayAsk {
 		return false, s.fail("Approval needed", "Prompts are turned off, so nothing was changed. %s", otherwise)
 	}
-	answer, err := s.ui.Ask(s.ctx, question+"\n  Only 'yes' will be accepted to approve.", false)
+	approved, err := s.askYes(question)
 	if err != nil && s.ctx.Err() == nil {
 		return false, s.fail("Approval needed", "No answer came (%s), so nothing was changed. %s", err, otherwise)
 	}
-	return answer == "yes", nil
+	return approved, nil
+}
+
+func (s *Stack) askYes(question string) (bool, error) {
+	answer, err := s.ui.Ask(s.ctx, question+"\n  Only 'yes' will be accepted to approve.", false)
+	return answer == "yes", err
 }
 
 var deprecations = []string{"Deprecated variable", "Deprecated output", "Deprecated attribute", "Deprecated block", "Deprecated resource type"}

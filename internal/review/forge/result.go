@@ -15,7 +15,7 @@ type Verdict string
 const (
 	Applied Verdict = "applied"
 	Failed  Verdict = "failed"
-	// Refused means that the plan was not the one reviewed, so nothing was changed.
+	// Refused means that the plan, or a later round of it, was not the one reviewed, and was not applied.
 	Refused Verdict = "refused"
 )
 

@@ -1,0 +1,188 @@
+package stack
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plinth-iac/plinth/apply"
+	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/review"
+	"github.com/plinth-iac/plinth/plan"
+	"github.com/plinth-iac/plinth/state"
+)
+
+// consent is how an apply's first plan was approved. It decides what becomes of a later round that goes beyond that plan.
+type consent uint8
+
+const (
+	autoApproved consent = iota // the round goes ahead
+	prompted                    // the user is asked again
+	reviewedPlan                // the apply stops, and gives the digest of what remains
+	mergedPulls                 // the apply stops, and what remains needs a pull request
+)
+
+// freshLogin is how long plugins serve from one round into the next. Then they
+// start again, so that no round begins with a session that is about to expire.
+const freshLogin = time.Minute
+
+// rounds applies a plan, and then what it deferred, under one lock and with one pool.
+type rounds struct {
+	s       *Stack
+	consent consent
+	opts    apply.Options
+	// approved is the last plan that someone agreed to.
+	approved *plan.Plan
+	// last is the plan of the latest round to be applied, and count how many have been.
+	last  *plan.Plan
+	count int
+	// owed lists the -replace options that no round has carried out.
+	owed     []addr.Instance
+	loggedIn time.Time
+}
+
+// applyInRounds succeeds only once nothing is deferred, and then returns the last round's plan. It reports its own errors.
+func (s *Stack) applyInRounds(made *plan.Plan, by consent, opts apply.Options) (*plan.Plan, error) {
+	r := &rounds{s: s, consent: by, opts: opts, approved: made, owed: slices.Clone(made.NextRound().Replace), loggedIn: time.Now()}
+	s.describe(made, opts.Approval)
+	for {
+		if err := r.apply(made); err != nil || made.Complete() {
+			return made, err
+		}
+		var err error
+		made, err = r.next()
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (r *rounds) apply(made *plan.Plan) error {
+	s := r.s
+	progress := s.ui.Progress(operations(made))
+	r.opts.Observer = progress.Observe
+	diags := s.carryOut(made, r.opts)
+	progress.Close()
+	s.outcome.Done = s.outcome.Done.Plus(progress.Counts())
+	if err := r.report(diags); err != nil {
+		return err
+	}
+	r.last = made
+	r.count++
+	if len(r.owed) > 0 {
+		created := createdBy(made)
+		r.owed = slices.DeleteFunc(r.owed, func(at addr.Instance) bool { return created[at] })
+	}
+	if !made.Complete() {
+		s.say("\nRound %d is done: %s\n\nRound %d: planning what was deferred.", r.count, progress.Counts().Done(), r.count+1)
+	}
+	return nil
+}
+
+// report leaves out the warnings that an earlier round gave.
+func (r *rounds) report(diags hcl.Diagnostics) error {
+	if r.count > 0 {
+		diags = r.s.reported.WithoutOldWarnings(diags)
+	}
+	return r.s.report(diags)
+}
+
+// next plans the next round, and returns that plan if it may be applied.
+func (r *rounds) next() (*plan.Plan, error) {
+	s := r.s
+	now, err := s.session.Snapshot()
+	if err != nil {
+		return nil, r.failed(s.report(stateError(err)))
+	}
+	s.addStoredSecrets(now, r.opts.Pool)
+	later, err := r.plan(r.last.NextRound(), now)
+	if err != nil {
+		return nil, r.failed(err)
+	}
+	_ = r.report(PlanOptions{Replace: r.owed}.unmatched(later, now)) // never a failure
+	if err := r.admit(later, now); err != nil {
+		return nil, err
+	}
+	if r.opts.Approval != nil {
+		r.opts.Approval = &now.Approval // which has the steps that are done
+	}
+	r.renewLogins()
+	return later, nil
+}
+
+// plan completes opts with what this run has, and reports the plan's diagnostics.
+func (r *rounds) plan(opts plan.Options, now *state.Snapshot) (*plan.Plan, error) {
+	s := r.s
+	r.renewLogins()
+	opts.State, opts.Pool, opts.Parallelism, opts.DigestKey = now, r.opts.Pool, r.opts.Parallelism, s.digestKey(now)
+	variables := map[string]cty.Value{}
+	maps.Copy(variables, opts.Variables)
+	maps.Copy(variables, r.opts.Variables)
+	opts.Variables = variables
+	made, diags := s.observePlan(opts)
+	if s.ctx.Err() != nil { // its diagnostics would say that nothing was changed
+		return nil, ErrReported
+	}
+	if err := r.report(diags); err != nil {
+		return nil, err
+	}
+	return made, s.checkIgnoredTofuFiles(made, now.Objects)
+}
+
+// admit shows a later round, and holds it to the rules and to what was approved.
+func (r *rounds) admit(later *plan.Plan, now *state.Snapshot) error {
+	s := r.s
+	var mismatches []review.Mismatch
+	if r.consent != autoApproved && !later.Rules.Failed() {
+		var err error
+		mismatches, err = beyondApproval(r.approved, later, now)
+		if err != nil {
+			return r.failed(s.fail("Cannot compare the round with the approved plan", "%s.", err))
+		}
+	}
+	if len(mismatches) > 0 && r.consent != prompted {
+		return r.handOver(later, mismatches, now)
+	}
+	if err := s.ui.Round(later); err != nil {
+		return r.failed(s.fail("Cannot show the plan", "%s.", err))
+	}
+	if err := s.enforceRules(later, false); err != nil {
+		return r.refusedByRule()
+	}
+	if len(mismatches) == 0 {
+		return nil
+	}
+	return r.ask(later, mismatches)
+}
+
+// ask lets the user approve a round that goes beyond the last answer, along with what that round defers.
+func (r *rounds) ask(later *plan.Plan, mismatches []review.Mismatch) error {
+	s := r.s
+	r.restartPlugins()
+	s.say("\nThis round goes beyond the plan that you approved:%s", listed(mismatches))
+	approved, err := s.askYes(s.approvalQuestion(later))
+	switch {
+	case s.ctx.Err() != nil:
+		return r.failed(ErrReported)
+	case err != nil:
+		return r.stop(mismatches, "The next round needs your approval, and no answer came ("+err.Error()+").", r.runAgain())
+	case !approved:
+		return r.stop(mismatches, "You did not approve the next round.", r.runAgain())
+	}
+	r.approved, r.loggedIn = later, time.Now()
+	return nil
+}
+
+func (r *rounds) renewLogins() {
+	if time.Since(r.loggedIn) > freshLogin {
+		r.restartPlugins()
+	}
+}
+
+func (r *rounds) restartPlugins() {
+	_ = r.opts.Pool.Restart() // it kills what will not go
+	r.loggedIn = time.Now()
+}

@@ -1,0 +1,123 @@
+package stack
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/object/change"
+	"github.com/plinth-iac/plinth/internal/review"
+	"github.com/plinth-iac/plinth/plan"
+	"github.com/plinth-iac/plinth/state"
+)
+
+// An apply that ends between two rounds has changed things. So it says what is done, what is left, and how to go on.
+
+// failed follows an error that has been reported, or an interrupt.
+func (r *rounds) failed(err error) error {
+	why := "The next round could not be prepared."
+	if r.s.ctx.Err() != nil {
+		why = "The run was interrupted."
+	}
+	_ = r.sayStopped(why, r.runAgain()) // always a failure
+	return err
+}
+
+// stop is for a round that was not approved.
+func (r *rounds) stop(mismatches []review.Mismatch, why, advice string) error {
+	r.s.outcome.Result, r.s.outcome.Mismatches = Stopped, mismatches
+	return r.sayStopped(why, advice)
+}
+
+func (r *rounds) refusedByRule() error {
+	_ = r.stop(nil, "The next round breaks a rule.", "To go on, mend the configuration or waive the rule, and plan again."+r.replaceAdvice()) // always a failure
+	return ErrRuleFailed
+}
+
+// handOver stops at a round that goes beyond its review, and shows a plan that a new review can approve.
+// The round's own plan would not do: it leaves out what earlier rounds settled, so no other run would have its digest.
+func (r *rounds) handOver(later *plan.Plan, mismatches []review.Mismatch, now *state.Snapshot) error {
+	s := r.s
+	r.oweTriggered(later)
+	why := "The next round goes beyond the reviewed plan:" + listed(mismatches)
+	s.say("\nThat goes beyond the reviewed plan. Planning all that remains, for a new review.")
+	next := later.NextRound()
+	whole, err := r.plan(plan.Options{
+		Config: next.Config, Variables: next.Variables, Workspace: next.Workspace, Targets: next.Targets, Excludes: next.Excludes,
+		SkipRefresh: next.SkipRefresh, RetryUnknown: next.RetryUnknown, Waivers: next.Waivers, Replace: r.owed, Defer: true,
+	}, now)
+	if err == nil {
+		err = s.ui.Planned(whole)
+	}
+	switch {
+	case err != nil || whole.Rules.Failed():
+		return r.stop(mismatches, why, "To go on, make a new plan and review it."+r.replaceAdvice())
+	case r.consent == mergedPulls:
+		return r.stop(mismatches, why, "To go on, review what remains in a new pull request. Its digest is now "+whole.Digest()+"."+r.replaceAdvice())
+	}
+	return r.stop(mismatches, why, "To go on, review the plan above. Then run this, with the options that made the first plan:\n\n"+
+		"  plinth apply -expect="+whole.Digest()+r.replaceAdvice())
+}
+
+// oweTriggered keeps the replacements whose trigger an earlier round has changed, since a new plan would see no need for them.
+func (r *rounds) oweTriggered(later *plan.Plan) {
+	for _, c := range later.Changes {
+		if c.Reason == plan.ReplaceTriggered && !slices.Contains(r.owed, c.Addr.Instance) {
+			r.owed = append(r.owed, c.Addr.Instance)
+		}
+	}
+}
+
+func (r *rounds) runAgain() string {
+	if r.opts.Approval != nil && len(r.opts.Approval.Changes) > 0 { // state knows which replacements are owed
+		return "To go on, run the command again, without any plan file."
+	}
+	return "To go on, plan and apply again." + r.replaceAdvice()
+}
+
+// replaceAdvice keeps the next run from repeating a replacement, and from leaving one out.
+func (r *rounds) replaceAdvice() string {
+	switch {
+	case len(r.owed) > 0:
+		return "\n\nThese replacements are still owed. Give -replace for them, and for no other:" + listed(r.owed)
+	case len(r.last.NextRound().Replace) > 0:
+		return "\n\nLeave out -replace, since those replacements have been made."
+	}
+	return ""
+}
+
+func (r *rounds) sayStopped(why, advice string) error {
+	return r.s.fail(fmt.Sprintf("Apply stopped after round %d", r.count), "%s\n\nDone so far: %s\n\nLeft to do:%s\n\n%s",
+		why, r.s.outcome.Done.Done(), listed(leftBy(r.last)), advice)
+}
+
+// leftover is a line for something that a round has left to the next.
+type leftover string
+
+func (l leftover) String() string { return string(l) }
+
+func leftBy(made *plan.Plan) (left []leftover) {
+	reviewed := made.Review()
+	for _, d := range reviewed.Deferrals {
+		left = append(left, leftover(d.Change.Addr.String()))
+	}
+	for _, c := range made.Changes {
+		if change.NotesOf(c).DeleteDeferred {
+			left = append(left, leftover("deleting the old object of "+c.Addr.String()))
+		}
+	}
+	for _, name := range reviewed.DeferredOutputs {
+		left = append(left, leftover("output."+name))
+	}
+	return left
+}
+
+func createdBy(made *plan.Plan) map[addr.Instance]bool {
+	created := map[addr.Instance]bool{}
+	for _, c := range made.Changes {
+		if c.Action.Creates() {
+			created[c.Addr.Instance] = true
+		}
+	}
+	return created
+}
