@@ -42,7 +42,10 @@ func (c *comment) deferredEntry(d *change.Deferral, o *objectDiff) *entry {
 	if slices.ContainsFunc(e.facts, fact.isWide) {
 		e.flag()
 	}
-	e.why = c.phrase(d.Cause.Why) + c.at(d.Cause.Source.Filename, d.Cause.Source.Start.Line)
+	e.why = c.phrase(d.Cause.Why)
+	if source := d.Cause.Source; source.Filename != "" {
+		e.why += " (" + c.position(source.Filename, source.Start.Line) + ")"
+	}
 	if awaited := awaitedNames(d); awaited != "" {
 		e.why = lines(e.why, c.phrase("waits for "+awaited))
 	}

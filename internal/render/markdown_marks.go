@@ -138,6 +138,9 @@ func (c *comment) markSince(entries []*entry) {
 	for _, u := range c.plan.Unknowns {
 		bySummary[c.secrets.RedactQuoted(u.SummaryAddress())] = bySummary[c.secrets.RedactQuoted(u.Addr.String())]
 	}
+	for _, d := range c.plan.Review().Deferrals {
+		bySummary[c.secrets.RedactQuoted(d.SummaryAddress())] = bySummary[c.secrets.RedactQuoted(d.Change.Addr.String())]
+	}
 	for _, d := range c.options.Since {
 		e, mark := bySummary[d.Address], "_"+sinceText(d)+"_"
 		switch {

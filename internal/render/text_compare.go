@@ -23,7 +23,7 @@ type comparedPlan struct {
 func newComparedPlan(p *plan.Plan) comparedPlan {
 	side := comparedPlan{newDiffer(p), map[string][]*plan.Change{}, map[string]*plan.OutputChange{}, map[string]*plan.Unknown{}, map[string]*change.Deferral{}}
 	for _, d := range side.deferrals() {
-		side.deferred[side.secrets.RedactQuoted(d.Change.SummaryAddress())] = d
+		side.deferred[side.secrets.RedactQuoted(d.SummaryAddress())] = d
 	}
 	for _, u := range p.Unknowns {
 		if u.Addr.Deposed == "" {

@@ -60,6 +60,9 @@ func possibleChanges(d *change.Deferral, kept []*change.Change) []*change.Change
 		}
 		for _, old := range kept {
 			c := &change.Change{Addr: d.Change.Addr, Action: action, Before: old.Before, After: after}
+			if old.Before.IsNull() || old.Addr.Type != c.Addr.Type { // only its provider can bring it to today's schema
+				c.Before = cty.UnknownVal(null.Type())
+			}
 			if action == change.Delete || action == change.Forget {
 				c.After = null
 			}
