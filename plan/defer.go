@@ -13,6 +13,7 @@ import (
 	"github.com/plinth-iac/plinth/internal/lang/eval"
 	"github.com/plinth-iac/plinth/internal/object/change"
 	"github.com/plinth-iac/plinth/internal/object/resource"
+	"github.com/plinth-iac/plinth/internal/provider/native"
 )
 
 // Complete reports whether applying the plan leaves nothing to a later round. It is always true without Options.Defer.
@@ -46,7 +47,7 @@ func (pl *planner) providerDeferral(i *eval.Instance) *eval.Deferral {
 	return i.ProviderDeferral()
 }
 
-// orDefer plans an instance. If that fails through a provider whose settings are unknown, it defers the instance instead.
+// orDefer plans an instance. If that fails through a provider whose settings are unknown, or that asks to defer, it defers the instance instead.
 func (pl *planner) orDefer(i *eval.Instance, plan func(*eval.Instance) hcl.Diagnostics) hcl.Diagnostics {
 	diags := plan(i)
 	if !diags.HasErrors() || pl.change(i.Addr.Current()) != nil {
@@ -55,12 +56,16 @@ func (pl *planner) orDefer(i *eval.Instance, plan func(*eval.Instance) hcl.Diagn
 	if why := pl.providerDeferral(i); why != nil {
 		return pl.deferInstance(i, why)
 	}
+	if native.Deferrable(diags) && !i.Of.Blocked() {
+		return pl.deferForProvider(i, diags)
+	}
 	return diags
 }
 
 // deferInstance records what is known of an instance, and leaves the rest to a later round.
 func (pl *planner) deferInstance(i *eval.Instance, why *eval.Deferral) hcl.Diagnostics {
 	i.Defer()
+	pl.noteTriggered(i)
 	provider, _ := i.Provider() // without its key, if that is not known
 	after, diags := resource.Foresee(i)
 	if diags.HasErrors() {
@@ -148,6 +153,7 @@ func (pl *planner) keepDeferred(at addr.Object) (*Change, hcl.Diagnostics) {
 	c, diags := pl.recall(at, stored)
 	if c != nil {
 		change.NotesOf(c).Kept = true
+		pl.noteOwed(c)
 		pl.add(c)
 	}
 	return c, diags
@@ -184,6 +190,9 @@ func (pl *planner) checkProgress() (diags hcl.Diagnostics) {
 	// With an undecided create the apply fails, and says what to do.
 	if p.Complete() || slices.ContainsFunc(p.Changes, works) || slices.ContainsFunc(p.Unknowns, func(u *Unknown) bool { return u.Fate == change.Undecided }) {
 		return nil
+	}
+	if len(pl.putOff) > 0 {
+		return pl.errorsPutOff() // which says more than that nothing can be done
 	}
 	for _, cause := range pl.causesOfDeferral() {
 		diags = append(diags, cause.Stuck()...)

@@ -26,7 +26,9 @@ func (pl *planner) deferDeletes() hcl.Diagnostics {
 		kept = nil
 		for _, c := range pl.plan.Changes {
 			lasts := c.Action != DeleteThenCreate && change.DeletesNow(c)
-			if lasts && (used.by(c) != nil || c.Addr.Deposed != "" && pl.deferralOver(c.Addr.Instance) != nil) {
+			// What a provider defers may be a misspelt successor of what it would delete.
+			doubtful := pl.putOff[c.Provider.Block()] != nil
+			if lasts && (doubtful || used.by(c) != nil || c.Addr.Deposed != "" && pl.deferralOver(c.Addr.Instance) != nil) {
 				change.NotesOf(c).DeleteDeferred = true
 				kept = append(kept, c)
 			}

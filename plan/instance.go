@@ -161,11 +161,14 @@ func (pl *planner) decide(i *eval.Instance, client resource.Client, c *Change, p
 	} else if c.Prior != nil {
 		client.Owned = c.Prior.Care.Tags
 	}
-	d, found := client.Diff(pl.walk.Calls, prior, in, pl.parentReplaced(i, c) || trigger != nil || pl.replace[i.Addr])
+	d, found := client.Diff(pl.walk.Calls, prior, in, pl.parentReplaced(i, c) || trigger != nil || pl.replace[i.Addr] || owedBy(c) != "")
 	if diags = append(diags, found...); diags.HasErrors() {
 		return diags
 	}
 	c.After, change.NotesOf(c).Identity, c.ReplacePaths = d.Planned.Value, d.Planned.Identity, d.ReplacePaths
+	if (d.Verdict == resource.Create || d.Verdict == resource.Replace) && pl.unread(client) {
+		c.After = client.WithoutGuesses(c.After, in, pl.walk.Settings(client.Provider.Addr))
+	}
 	change.NotesOf(c).ImportID = d.ImportID
 	if d.Verdict != resource.Same {
 		change.NotesOf(c).UnknownArguments = client.UnknownArguments(in)
@@ -225,6 +228,8 @@ func (pl *planner) planReplacement(i *eval.Instance, c *Change) {
 		c.Reason = ReplaceTriggered
 	case pl.replace[i.Addr]:
 		c.Reason = ReplaceRequested
+	case owedBy(c) != "":
+		c.Reason = owedBy(c)
 	case len(c.ReplacePaths) > 0:
 		c.Reason = ReplaceCannotUpdate
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/plinth-iac/plinth/internal/lang/funcs"
 	"github.com/plinth-iac/plinth/internal/lang/tree"
 	"github.com/plinth-iac/plinth/internal/object/change"
+	"github.com/plinth-iac/plinth/internal/provider/native"
 	"github.com/plinth-iac/plinth/internal/review"
 	"github.com/plinth-iac/plinth/providers"
 	"github.com/plinth-iac/plinth/state"
@@ -72,6 +73,8 @@ type attempt struct {
 	mustWait map[addr.Object]bool
 	// mustDefer holds those that it found must wait for a later round.
 	mustDefer map[addr.Object]*eval.Deferral
+	// restarted holds the provider blocks whose processes an earlier attempt found stale.
+	restarted map[addr.ProviderConfig]bool
 }
 
 // planner is the state that the stages share, and the eval.Handler of their walk.
@@ -104,6 +107,10 @@ type planner struct {
 	rewritten map[addr.Instance]bool
 	// working holds the provider blocks that have something to apply or import.
 	working map[addr.ProviderConfig]bool
+	// putOff holds, by provider block, the errors of the instances that it deferred.
+	putOff map[addr.ProviderConfig]hcl.Diagnostics
+	// triggered holds the deferred instances for which replace_triggered_by fires.
+	triggered map[addr.Instance]bool
 }
 
 // Make plans. It changes nothing, in state or anywhere else. Along with errors it
@@ -112,6 +119,7 @@ func Make(ctx context.Context, opts Options) (*Plan, hcl.Diagnostics) {
 	opts.Parallelism = cmp.Or(opts.Parallelism, DefaultParallelism)
 	try := attempt{now: time.Now().UTC().Truncate(time.Second), mustWait: map[addr.Object]bool{}, mustDefer: map[addr.Object]*eval.Deferral{}}
 	if opts.previous != nil {
+		try.restarted = map[addr.ProviderConfig]bool{}
 		try.now = opts.previous.Timestamp // plantimestamp() is the same in every round
 	}
 	for {
@@ -121,7 +129,8 @@ func Make(ctx context.Context, opts Options) (*Plan, hcl.Diagnostics) {
 			return nil, diags
 		}
 		diags = pl.run(diags)
-		if len(try.mustWait)+len(try.mustDefer) == waiting {
+		restarted := pl.restartStale()
+		if !restarted && len(try.mustWait)+len(try.mustDefer) == waiting {
 			return pl.plan.finished(), diags
 		}
 		opts.Observer = nil // the next attempt would only repeat its events
@@ -148,6 +157,7 @@ func newPlanner(ctx context.Context, opts Options, try attempt) (*planner, hcl.D
 		Options: opts, attempt: try, ctx: ctx, plan: p, program: program, moves: moves, replace: map[addr.Instance]bool{},
 		changes: make(map[addr.Object]*Change, len(opts.State.Objects)), rewritten: map[addr.Instance]bool{}, working: map[addr.ProviderConfig]bool{},
 		movedTo: map[addr.Instance]addr.Instance{}, deferrals: map[addr.Object]*change.Deferral{},
+		putOff: map[addr.ProviderConfig]hcl.Diagnostics{}, triggered: map[addr.Instance]bool{},
 	}
 	for _, at := range opts.Replace {
 		pl.replace[at] = true
@@ -169,7 +179,11 @@ func (pl *planner) newWalk() *eval.Walk {
 	if pl.trial != nil {
 		conditions = eval.Skip
 	}
-	return pl.program.NewWalk(pl.ctx, pl, eval.Options{
+	ctx := pl.ctx
+	if pl.defers() {
+		ctx = native.WithDeferral(ctx)
+	}
+	return pl.program.NewWalk(ctx, pl, eval.Options{
 		Variables: pl.Variables, Workspace: pl.Workspace, Pool: pl.Pool, Selection: pl.targeting.selection, Functions: functions,
 		Conditions: conditions,
 		Defers:     pl.defers(),

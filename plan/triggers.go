@@ -19,44 +19,51 @@ import (
 // firedTrigger evaluates replace_triggered_by, and returns the first entry that fires, or nil.
 func (pl *planner) firedTrigger(i *eval.Instance) (*change.Trigger, hcl.Diagnostics) {
 	for _, trigger := range i.Of.Config.Lifecycle.ReplaceTriggeredBy {
-		watched := addr.Instance{Module: i.Addr.Module, Resource: trigger.Resource}
-		if trigger.Key == nil && len(trigger.Rest) == 0 {
-			pl.mu.Lock()
-			rewritten := pl.rewritten[watched]
-			pl.mu.Unlock()
-			if rewritten {
-				return &change.Trigger{Watched: watched, Whole: true, Source: trigger.Range}, nil
-			}
-			continue
-		}
-		if trigger.Key != nil {
-			var diags hcl.Diagnostics
-			if watched.Key, diags = i.Key(trigger.Key); diags.HasErrors() {
-				return nil, diags
-			}
-		}
-		c := pl.change(watched.Current())
-		if c == nil && pl.stored[watched.Current()] != nil {
-			continue // it is being deleted, which triggers nothing
-		}
-		if c == nil {
-			return nil, diag.Error(&trigger.Range, "Invalid replace_triggered_by", "There is no instance %s to watch.", watched)
-		}
-		c = asPlanned(c)
-		part, diags := i.Watched(trigger)
-		if diags.HasErrors() {
-			return nil, diags
-		}
-		pl.walk.Report(checkWatched(c, trigger))
-		if changesAt(c, part) {
-			fired := &change.Trigger{Watched: watched, Source: trigger.Range}
-			if len(part) > 0 {
-				fired.Attribute = stepName(part[0])
-			}
-			return fired, nil
+		if fired, diags := pl.fires(i, trigger); fired != nil || diags.HasErrors() {
+			return fired, diags
 		}
 	}
 	return nil, nil
+}
+
+// fires evaluates one entry, and returns nil unless it fires.
+func (pl *planner) fires(i *eval.Instance, trigger *tree.Trigger) (*change.Trigger, hcl.Diagnostics) {
+	watched := addr.Instance{Module: i.Addr.Module, Resource: trigger.Resource}
+	if trigger.Key == nil && len(trigger.Rest) == 0 {
+		pl.mu.Lock()
+		defer pl.mu.Unlock()
+		if !pl.rewritten[watched] {
+			return nil, nil
+		}
+		return &change.Trigger{Watched: watched, Whole: true, Source: trigger.Range}, nil
+	}
+	if trigger.Key != nil {
+		var diags hcl.Diagnostics
+		if watched.Key, diags = i.Key(trigger.Key); diags.HasErrors() {
+			return nil, diags
+		}
+	}
+	c := pl.change(watched.Current())
+	if c == nil && pl.stored[watched.Current()] != nil {
+		return nil, nil // it is being deleted, which triggers nothing
+	}
+	if c == nil {
+		return nil, diag.Error(&trigger.Range, "Invalid replace_triggered_by", "There is no instance %s to watch.", watched)
+	}
+	c = asPlanned(c)
+	part, diags := i.Watched(trigger)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	pl.walk.Report(checkWatched(c, trigger))
+	if !changesAt(c, part) {
+		return nil, nil
+	}
+	fired := &change.Trigger{Watched: watched, Source: trigger.Range}
+	if len(part) > 0 {
+		fired.Attribute = stepName(part[0])
+	}
+	return fired, nil
 }
 
 // changesAt reports whether an update or replacement alters the given part of the object.

@@ -108,6 +108,9 @@ func (e *explainer) whyReplaced(c *change.Change) []*eval.Link {
 // triggers follows the entry of replace_triggered_by that fired.
 func (e *explainer) triggers(c *change.Change) []*eval.Link {
 	fired := change.NotesOf(c).Trigger
+	if fired == nil {
+		return e.root("replace_triggered_by fired in an earlier apply, which deferred "+c.Addr.String(), hcl.Range{})
+	}
 	links, done := e.watched[fired.Watched]
 	switch {
 	case !fired.Whole:

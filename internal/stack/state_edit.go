@@ -8,6 +8,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/object/lifecycle"
 	"github.com/plinth-iac/plinth/internal/storage/readdress"
 	"github.com/plinth-iac/plinth/state"
 )
@@ -172,13 +173,14 @@ func (s *Stack) SetTainted(operation string, at addr.Instance, tainted, allowMis
 			return s.fail("No such resource instance", "%s", noInstance(at, addressesOf(snapshot.Objects)))
 		case tainted:
 			edit.say("Resource instance %s has been marked as tainted.", at)
-		case snapshot.Objects[i].Tainted:
+		case snapshot.Objects[i].Tainted || snapshot.Objects[i].Care.OwesReplacement():
 			edit.say("Resource instance %s has been successfully untainted.", at)
 		default:
 			return s.fail("Resource instance is not tainted", "%s has no mark to take off.", at)
 		}
 		next := *snapshot.Objects[i]
 		next.Tainted = tainted
+		next.Care = next.Care.Without(lifecycle.ReplacementOwed)
 		edit.Put = append(edit.Put, &next)
 		return nil
 	})

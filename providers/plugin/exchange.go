@@ -12,7 +12,7 @@ import (
 	"github.com/plinth-iac/plinth/providers/plugin/internal/wire"
 )
 
-// clientCapabilities leaves out deferral, which the engine does not do.
+// clientCapabilities leaves out deferral, which only sendDeferrable allows.
 var clientCapabilities = &wire.ClientCapabilities{WriteOnlyAttributesAllowed: true}
 
 var modeNames = map[addr.Mode]string{addr.Managed: "resource type", addr.Data: "data source", addr.Ephemeral: "ephemeral resource type"}
@@ -70,6 +70,15 @@ func (x *exchange) fail(summary, text string, args ...any) {
 
 // send makes the call. It returns nil, whose getters give zero values, if there is no response.
 func send[Request, Response proto.Message](ctx context.Context, x *exchange, method wire.Method[Request, Response], request Request) Response {
+	response := invoke(ctx, x, method, request)
+	if r, ok := proto.Message(response).(interface{ GetDeferred() *wire.Empty }); ok && r.GetDeferred() != nil {
+		x.fail("Provider deferred its work", "Provider %s put off %s for %s, although it was not allowed to. "+
+			"If its configuration depends on objects that do not exist yet, apply those first.", x.name(), method.Name, x.subject)
+	}
+	return response
+}
+
+func invoke[Request, Response proto.Message](ctx context.Context, x *exchange, method wire.Method[Request, Response], request Request) Response {
 	var none Response
 	if x.diags.HasErrors() {
 		return none
@@ -87,10 +96,6 @@ func send[Request, Response proto.Message](ctx context.Context, x *exchange, met
 	}
 	if r, ok := response.(interface{ GetDiagnostics() []*wire.Diagnostic }); ok {
 		x.diags = x.diags.Extend(diagnostics(r.GetDiagnostics()))
-	}
-	if r, ok := response.(interface{ GetDeferred() *wire.Empty }); ok && r.GetDeferred() != nil {
-		x.fail("Provider deferred its work", "Provider %s put off %s for %s, which plinth does not allow. "+
-			"If its configuration depends on objects that do not exist yet, apply those first.", x.name(), method.Name, x.subject)
 	}
 	return response.(Response)
 }

@@ -28,7 +28,7 @@ func (p *provider) UpgradeIdentity(ctx context.Context, typeName string, stored 
 
 func (p *provider) Read(ctx context.Context, req providers.ReadRequest) (providers.Object, hcl.Diagnostics) {
 	x := p.about(ctx, addr.Managed, req.Type)
-	r := send(ctx, x, wire.Read, &wire.ReadRequest{
+	r := sendDeferrable(ctx, x, wire.Read, &wire.ReadRequest{
 		TypeName:           req.Type,
 		CurrentState:       x.encode("prior state", req.Prior.Value),
 		Private:            req.Prior.Private,
@@ -42,7 +42,7 @@ func (p *provider) Read(ctx context.Context, req providers.ReadRequest) (provide
 
 func (p *provider) Plan(ctx context.Context, req providers.PlanRequest) (providers.PlanResponse, hcl.Diagnostics) {
 	x := p.about(ctx, addr.Managed, req.Type)
-	r := send(ctx, x, wire.Plan, &wire.PlanRequest{
+	r := sendDeferrable(ctx, x, wire.Plan, &wire.PlanRequest{
 		TypeName:           req.Type,
 		PriorState:         x.encode("prior state", req.Prior.Value),
 		PriorPrivate:       req.Prior.Private,
@@ -87,7 +87,7 @@ func (p *provider) Import(ctx context.Context, req providers.ImportRequest) ([]p
 		request.Identity = x.encodeIdentity(req.Identity)
 	}
 	var found []providers.Imported
-	for _, stub := range send(ctx, x, wire.Import, request).GetImportedResources() {
+	for _, stub := range sendDeferrable(ctx, x, wire.Import, request).GetImportedResources() {
 		x.turnTo(addr.Managed, stub.GetTypeName())
 		if x.schema != nil {
 			found = append(found, providers.Imported{Type: stub.GetTypeName(), Object: x.object(stub.GetState(), stub.GetPrivate(), stub.GetIdentity())})
@@ -120,7 +120,7 @@ func (p *provider) Move(ctx context.Context, req providers.MoveRequest) (provide
 
 func (p *provider) ReadData(ctx context.Context, req providers.DataRequest) (cty.Value, hcl.Diagnostics) {
 	x := p.about(ctx, addr.Data, req.Type)
-	r := send(ctx, x, wire.ReadData, &wire.ReadDataRequest{
+	r := sendDeferrable(ctx, x, wire.ReadData, &wire.ReadDataRequest{
 		TypeName:           req.Type,
 		Config:             x.encode("configuration", req.Config),
 		ProviderMeta:       x.encodeMeta(req.Meta),

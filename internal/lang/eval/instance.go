@@ -23,6 +23,8 @@ type Instance struct {
 	value cty.Value
 	// deferred means that the instance is left to a later round.
 	deferred bool
+	// supposed means that its key is from WithKey.
+	supposed bool
 }
 
 func (i *Instance) run() graph.Result {
@@ -46,7 +48,20 @@ func (i *Instance) SetUnknown() { i.Set(cty.UnknownVal(i.Of.Schema.Block.Implied
 
 func (i *Instance) walk() *Walk { return i.Of.in.walk }
 
-func (i *Instance) context() *hcl.EvalContext { return i.Of.repeat(i.index).in(i.Of.ctx) }
+func (i *Instance) context() *hcl.EvalContext {
+	if i.supposed {
+		return repeatOf(i.Addr.Key).in(i.Of.ctx)
+	}
+	return i.Of.repeat(i.index).in(i.Of.ctx)
+}
+
+// WithKey is a tentative instance as it would be with the given key. Its each.value stays unknown.
+func (i *Instance) WithKey(key addr.Key) *Instance {
+	supposed := *i
+	supposed.Addr.Key = key
+	supposed.supposed = key != i.Addr.Key && !key.IsZero()
+	return &supposed
+}
 
 // ContextWithSelf is the scope of the instance's provisioners and postconditions.
 func (i *Instance) ContextWithSelf(self cty.Value) *hcl.EvalContext {

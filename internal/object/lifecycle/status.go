@@ -66,6 +66,14 @@ const (
 	Drifted       = "Drifted"
 	// DestroyProvisioner says that the object's block had one, for a plan to miss it once the block is gone.
 	DestroyProvisioner = "DestroyProvisioner"
+	// ReplacementOwed says that the object was deferred when it was to be replaced.
+	ReplacementOwed = "ReplacementOwed"
+)
+
+// The reasons for ReplacementOwed.
+const (
+	Triggered = "Triggered"
+	Requested = "Requested"
 )
 
 // Condition is one fact about an object. Its message holds no secret.
@@ -88,6 +96,12 @@ func (s Status) Condition(kind string) (Condition, bool) {
 // IsDeleting reports whether the object's delete call has been made.
 func (s Status) IsDeleting() bool {
 	found, _ := s.Condition(Deleting)
+	return found.Holds
+}
+
+// OwesReplacement reports whether the next plan is to replace the object.
+func (s Status) OwesReplacement() bool {
+	found, _ := s.Condition(ReplacementOwed)
 	return found.Holds
 }
 
@@ -128,6 +142,9 @@ func (s Status) WithSettings(t *tree.Tree, at addr.Block) Status {
 		controls, s.Mode = block.Lifecycle.Controls, ""
 		if !s.IsDeleting() { // a wait that has begun keeps its limit
 			s.WaitForDeletion = 0
+		}
+		if owed, _ := s.Condition(ReplacementOwed); owed.Reason == Triggered && len(block.Lifecycle.ReplaceTriggeredBy) == 0 {
+			s = s.Without(ReplacementOwed)
 		}
 		s = s.Without(DestroyProvisioner)
 		if _, declared := t.DestroyProvisioners(at); len(declared) > 0 {

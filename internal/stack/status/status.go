@@ -172,7 +172,7 @@ func conditionsOf(record *state.Object) []lifecycle.Condition {
 		ready = lifecycle.Condition{Type: lifecycle.Ready, Holds: true, Reason: "Exists"}
 	}
 	conditions := []lifecycle.Condition{ready}
-	for _, kind := range []string{lifecycle.TagsConverged, lifecycle.Drifted} {
+	for _, kind := range []string{lifecycle.TagsConverged, lifecycle.Drifted, lifecycle.ReplacementOwed} {
 		if found, ok := status.Condition(kind); ok {
 			conditions = append(conditions, found)
 		}

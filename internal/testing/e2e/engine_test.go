@@ -30,6 +30,8 @@ type engine struct {
 	name, binary, cliConfig string
 	// home, if set, is the home tool that plinth is told of.
 	home string
+	// variables holds NAME=VALUE entries, parted by spaces, that override the environment.
+	variables string
 }
 
 // project is a fresh folder in which one engine works.
@@ -105,6 +107,7 @@ func (p *project) run(args ...string) result {
 // environment drops the developer's own TF_ settings.
 func (e engine) environment() []string {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "TF_") })
+	env = append(env, strings.Fields(e.variables)...)
 	return append(env, "TF_CLI_CONFIG_FILE="+e.cliConfig, "CHECKPOINT_DISABLE=1", "AWS_EC2_METADATA_DISABLED=true", "PLINTH_HOME_TOOL="+e.home)
 }
 

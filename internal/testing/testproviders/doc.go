@@ -28,6 +28,9 @@
 // call, as must fw_nested's; only a delete may come with none. Objects of
 // fw_old_thing (the same schema) and sdk_thing can be moved to it.
 //
+// An fw_thing whose value is "kind:NAME" cannot be planned or read without the object NAME, and defers if
+// it may. A process lists the objects only once. With FW_DEFERS=always, fw defers whenever it is allowed to.
+//
 // sdk_thing adds:
 //
 //	label             stored in lower case by a StateFunc

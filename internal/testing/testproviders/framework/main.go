@@ -4,6 +4,7 @@ package main
 import (
 	"context"
 	"log"
+	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -37,7 +38,11 @@ func main() {
 }
 
 // fw has no cloud until it is configured, so a call that comes too early crashes it.
-type fw struct{ cloud *cloud.Cloud }
+type fw struct {
+	cloud *cloud.Cloud
+	// kinds lists the objects that there were when it was first called.
+	kinds func() []string
+}
 
 func (*fw) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
 	resp.TypeName = "fw"
@@ -57,6 +62,10 @@ func (*fw) MetaSchema(_ context.Context, _ provider.MetaSchemaRequest, resp *pro
 
 func (p *fw) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
 	p.cloud = cloud.New(text(ctx, req.Config, "dir", &resp.Diagnostics), text(ctx, req.Config, "region", &resp.Diagnostics))
+	p.kinds = sync.OnceValue(p.listKinds)
+	if defersAlways && req.ClientCapabilities.DeferralAllowed {
+		resp.Deferred = &provider.Deferred{Reason: provider.DeferredReasonProviderConfigUnknown}
+	}
 }
 
 func (p *fw) Resources(context.Context) []func() resource.Resource {

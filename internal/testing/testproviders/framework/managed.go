@@ -52,6 +52,7 @@ func (managed) ValidateConfig(ctx context.Context, req resource.ValidateConfigRe
 }
 
 func (m managed) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	resp.Deferred = m.deferral(req.Plan.Raw, req.ClientCapabilities.DeferralAllowed, &resp.Diagnostics)
 	if req.State.Raw.IsNull() {
 		m.planSlot(ctx, req, resp)
 		return
@@ -97,6 +98,7 @@ func (m managed) save(ctx context.Context, prior object, plan tfsdk.Plan, config
 }
 
 func (m managed) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	resp.Deferred = m.deferral(req.State.Raw, req.ClientCapabilities.DeferralAllowed, &resp.Diagnostics)
 	prior := m.shape.object(req.State.Raw)
 	expectRevision(ctx, req.Private, prior, &resp.Diagnostics)
 	m.run(ctx, cloud.Read, prior, &resp.Diagnostics, func(call cloud.Call) error {

@@ -1,0 +1,38 @@
+package native
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+)
+
+type deferralKey struct{}
+
+// WithDeferral is for the calls of a plan that can leave an instance to a later round.
+func WithDeferral(ctx context.Context) context.Context {
+	return context.WithValue(ctx, deferralKey{}, true)
+}
+
+// MayDefer reports whether ctx is from WithDeferral.
+func MayDefer(ctx context.Context) bool { return ctx.Value(deferralKey{}) != nil }
+
+// deferrable wraps the Extra that a diagnostic had.
+type deferrable struct{ inner any }
+
+func (d deferrable) UnwrapDiagnosticExtra() any { return d.inner }
+
+// MarkDeferrable marks the errors of a call that its provider would sooner leave to a later round.
+func MarkDeferrable(diags hcl.Diagnostics) {
+	for _, d := range diags {
+		d.Extra = deferrable{d.Extra}
+	}
+}
+
+// Deferrable reports whether any error is so marked.
+func Deferrable(diags hcl.Diagnostics) bool {
+	return slices.ContainsFunc(diags, func(d *hcl.Diagnostic) bool {
+		_, marked := hcl.DiagnosticExtra[deferrable](d)
+		return marked && d.Severity == hcl.DiagError
+	})
+}
