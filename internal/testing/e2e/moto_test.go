@@ -54,7 +54,7 @@ func (m moto) send(service, method, path, payload string) string {
 	if err != nil {
 		m.t.Fatal(err)
 	}
-	if method == http.MethodPost {
+	if method == http.MethodPost && !strings.HasPrefix(payload, "<") {
 		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	}
 	// Moto routes by the credential's scope, and checks no signature.
