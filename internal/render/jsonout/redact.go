@@ -18,12 +18,16 @@ import (
 
 // RedactedPlan writes `show -json -redact PLAN`: Plan's document, with a placeholder for each secret.
 func RedactedPlan(w io.Writer, p *plan.Plan) error {
-	r := &redactor{secrets: p.Secrets(), masks: map[objectKey][]any{}, types: map[objectKey][]cty.Type{}}
+	r := &redactor{secrets: p.Secrets(), masks: map[objectKey][]any{}, types: map[objectKey][]cty.Type{}, keeps: map[objectKey][]objectKey{}}
 	for _, c := range p.Changes {
 		r.noteTypes(objectKey{c.Addr.Instance.String(), c.Addr.Deposed}, c.Recorded, c.Before, c.After)
 	}
 	for _, d := range p.Review().Deferrals {
-		r.noteTypes(objectKey{d.Change.Addr.Instance.String(), d.Change.Addr.Deposed}, d.Change.After)
+		key := objectKey{d.Change.Addr.Instance.String(), d.Change.Addr.Deposed}
+		r.noteTypes(key, d.Change.After)
+		for _, at := range d.Kept {
+			r.keeps[key] = append(r.keeps[key], objectKey{at.Instance.String(), at.Deposed})
+		}
 	}
 	for _, o := range p.Outputs {
 		r.noteTypes(outputKey(o.Name), o.Before, o.After)
@@ -71,6 +75,8 @@ type redactor struct {
 	secrets *secrets.Set
 	// masks says where any version of an object is sensitive.
 	masks map[objectKey][]any
+	// keeps lists the objects of each deferral, whose arguments are their next version.
+	keeps map[objectKey][]objectKey
 	// types has those of each version of an object or output, since JSON does not tell a set from a list.
 	types map[objectKey][]cty.Type
 	// outputs has the names of those that are sensitive on either side.
@@ -147,6 +153,9 @@ func (r *redactor) hiddenLast(holder jsonObject, key string) {
 func (r *redactor) noteMasks(resource jsonObject) {
 	key, change := keyOf(resource, "deposed"), objectAt(resource, "change")
 	r.masks[key] = append(r.masks[key], change["before_sensitive"], change["after_sensitive"])
+	for _, kept := range r.keeps[key] {
+		r.masks[kept] = append(r.masks[kept], change["after_sensitive"])
+	}
 }
 
 // changes comes before values, which draws on the masks and outputs that it notes.
