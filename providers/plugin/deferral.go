@@ -10,7 +10,8 @@ import (
 )
 
 // A provider that is allowed to defer may put off what it would otherwise plan well, as helm does.
-// So it is allowed only when a call that changes nothing has failed, and is made once more.
+// So it is allowed only when a plan or a refresh has failed, and is tried once more.
+// A data source is never read again, since it may run a program or post a request.
 
 type deferrableRequest interface {
 	proto.Message

@@ -87,7 +87,7 @@ func (p *provider) Import(ctx context.Context, req providers.ImportRequest) ([]p
 		request.Identity = x.encodeIdentity(req.Identity)
 	}
 	var found []providers.Imported
-	for _, stub := range sendDeferrable(ctx, x, wire.Import, request).GetImportedResources() {
+	for _, stub := range send(ctx, x, wire.Import, request).GetImportedResources() {
 		x.turnTo(addr.Managed, stub.GetTypeName())
 		if x.schema != nil {
 			found = append(found, providers.Imported{Type: stub.GetTypeName(), Object: x.object(stub.GetState(), stub.GetPrivate(), stub.GetIdentity())})
@@ -120,7 +120,7 @@ func (p *provider) Move(ctx context.Context, req providers.MoveRequest) (provide
 
 func (p *provider) ReadData(ctx context.Context, req providers.DataRequest) (cty.Value, hcl.Diagnostics) {
 	x := p.about(ctx, addr.Data, req.Type)
-	r := sendDeferrable(ctx, x, wire.ReadData, &wire.ReadDataRequest{
+	r := send(ctx, x, wire.ReadData, &wire.ReadDataRequest{
 		TypeName:           req.Type,
 		Config:             x.encode("configuration", req.Config),
 		ProviderMeta:       x.encodeMeta(req.Meta),

@@ -11,11 +11,14 @@ type deferralKey struct{}
 
 // WithDeferral is for the calls of a plan that can leave an instance to a later round.
 func WithDeferral(ctx context.Context) context.Context {
-	return context.WithValue(ctx, deferralKey{}, true)
+	return context.WithValue(ctx, deferralKey{}, ctx)
 }
 
-// MayDefer reports whether ctx is from WithDeferral.
-func MayDefer(ctx context.Context) bool { return ctx.Value(deferralKey{}) != nil }
+// MayDefer reports whether ctx is for such a plan, and that has not been interrupted. A call's own context outlives an interrupt.
+func MayDefer(ctx context.Context) bool {
+	planning, found := ctx.Value(deferralKey{}).(context.Context)
+	return found && planning.Err() == nil
+}
 
 // deferrable wraps the Extra that a diagnostic had.
 type deferrable struct{ inner any }
