@@ -132,6 +132,9 @@ func (a *applier) finalState() state.Batch {
 
 func (a *applier) outputs(values map[string]cty.Value) state.Batch {
 	batch := state.Batch{PutOutputs: map[string]state.Output{}}
+	for _, name := range a.plan.Review().DeferredOutputs {
+		delete(values, name) // even a known value waits for its depends_on and its preconditions
+	}
 	for _, c := range a.plan.Outputs {
 		value, reached := values[c.Name]
 		switch {

@@ -17,7 +17,15 @@ import (
 )
 
 // Complete reports whether applying the plan leaves nothing to a later round. It is always true without Options.Defer.
-func (p *Plan) Complete() bool { return len(p.deferrals) == 0 && len(p.deferredOutputs) == 0 }
+func (p *Plan) Complete() bool {
+	// A module that has no resources may still have conditions to check.
+	return len(p.deferrals) == 0 && len(p.deferredOutputs) == 0 && !slices.ContainsFunc(p.modules, isTentative)
+}
+
+func isTentative(module addr.ModuleInstance) bool {
+	_, step := module.Parent()
+	return step.Key == addr.AnyKey()
+}
 
 func (pl *planner) defers() bool { return pl.Defer && pl.Mode == Normal }
 

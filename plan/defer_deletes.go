@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -42,19 +43,7 @@ func (pl *planner) deferDeletes() hcl.Diagnostics {
 // deferReplacements handles the replacements that delete first, while a deferred object may use the old object.
 // One that the deferred work waits for must go ahead. To create first instead could take over the old object, and then delete it.
 func (pl *planner) deferReplacements(used *uses) (diags hcl.Diagnostics) {
-	var awaited []*Change
-	anyMay := false
-	for _, cause := range pl.causesOfDeferral() {
-		anyMay = anyMay || cause.Reason == eval.PrerequisiteAbsent // only its provider knows what it lacks
-		for _, at := range cause.Awaited {
-			awaited = append(awaited, &Change{Addr: at.Current()})
-		}
-	}
-	needed := pl.newUses()
-	needed.add(awaited)
-	for _, c := range awaited {
-		needed.users[scopedBlock{c.Addr.Block(), c.Addr.Module}] = c
-	}
+	isAwaited := sync.OnceValue(pl.awaitedChanges)
 	for _, c := range pl.plan.Changes {
 		if c.Action != DeleteThenCreate {
 			continue
@@ -64,7 +53,7 @@ func (pl *planner) deferReplacements(used *uses) (diags hcl.Diagnostics) {
 			continue
 		}
 		source := pl.Config.Tree.Resource(c.Addr.Block()).Range
-		if !anyMay && needed.by(c) == nil {
+		if !isAwaited()(c) {
 			// Its dependents have been planned with the new object, so Make starts again.
 			pl.mustDefer[c.Addr] = &eval.Deferral{Reason: eval.PrerequisiteDeferred, Source: source,
 				Why: "it must be replaced, and " + user.Addr.String() + ", which is deferred, may still use it"}
@@ -75,4 +64,25 @@ func (pl *planner) deferReplacements(used *uses) (diags hcl.Diagnostics) {
 				"If it must outlive what uses it, give it create_before_destroy, or first destroy those objects with -target.", user.Addr, c.Addr))...)
 	}
 	return diags
+}
+
+// awaitedChanges gives a test of whether deferred work may wait for a change, directly or not.
+func (pl *planner) awaitedChanges() func(*Change) bool {
+	needed := pl.newUses()
+	seen := map[*addr.Instance]bool{} // many causes may share one long list
+	for _, cause := range pl.causesOfDeferral() {
+		if cause.Reason == eval.PrerequisiteAbsent { // only its provider knows what it lacks
+			return func(*Change) bool { return true }
+		}
+		if len(cause.Awaited) == 0 || seen[&cause.Awaited[0]] {
+			continue
+		}
+		seen[&cause.Awaited[0]] = true
+		for _, at := range cause.Awaited {
+			c := &Change{Addr: at.Current()}
+			needed.add([]*Change{c})
+			needed.users[scopedBlock{at.Block(), at.Module}] = c
+		}
+	}
+	return func(c *Change) bool { return needed.by(c) != nil }
 }

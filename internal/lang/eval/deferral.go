@@ -47,9 +47,9 @@ type Deferral struct {
 func unknownAt(reason DeferReason, subject string, source hcl.Range, o origin) *Deferral {
 	switch {
 	case o.deferred != "":
-		return &Deferral{reason, fmt.Sprintf("%s depends on %s, which is deferred", subject, o.deferred), source, o.awaited}
-	case len(o.awaited) > 0:
-		return &Deferral{reason, subject + " is not known yet", source, o.awaited}
+		return &Deferral{reason, fmt.Sprintf("%s depends on %s, which is deferred", subject, o.deferred), source, o.awaited.list()}
+	case o.awaited != nil:
+		return &Deferral{reason, subject + " is not known yet", source, o.awaited.list()}
 	}
 	return nil
 }
@@ -194,122 +194,6 @@ func (i *Instance) Deferral() *Deferral {
 	return nil
 }
 
-// prerequisite names a deferred block that the instance needs, or is "".
-func (i *Instance) prerequisite() string {
-	r, block := i.Of, i.Of.Config
-	from := reading{r.in, r.item, i.context(), block.ForEach, i.Addr.Key}
-	if first := cmp.Or(r.follows(), from.origin(otherRefs(block)).prerequisite()); first != "" {
-		return first
-	}
-	body := from.origin(block.Body.Refs)
-	if body.deferred == "" {
-		return body.follows
-	}
-	// An expression may name a deferred block in a branch that it does not take.
-	arguments, diags := i.Arguments()
-	if diags.HasErrors() {
-		return body.prerequisite()
-	}
-	return body.of(arguments).prerequisite()
-}
-
-// follows names a deferred block that comes before all the instances, whatever their arguments are.
-func (r *Resource) follows() string {
-	w, lifecycle := r.in.walk, r.Config.Lifecycle
-	return w.origins.get(originKey{r.in.slot(r.item), "follows"}, func() origin {
-		from := reading{in: r.in, reader: r.item}
-		first := cmp.Or(r.in.follows(), from.ordering(r.Config.DependsOn), from.origin(repetitionRefs(r.Config.Repetition)).follows,
-			w.providerOrigin(r.Config.Provider.Config).prerequisite(),
-			reading{in: w.root, reader: r.item}.origin(controlRefs(lifecycle.Controls, true)).prerequisite())
-		for _, trigger := range lifecycle.ReplaceTriggeredBy {
-			if watched := r.in.module.resources[trigger.Resource]; watched != r.item {
-				first = cmp.Or(first, r.in.slot(watched).resource.deferredName())
-			}
-		}
-		if parent := lifecycle.DeletedWith; parent != nil {
-			first = cmp.Or(first, r.in.slot(w.program.resource(parent.Block)).resource.deferredName())
-		}
-		return origin{follows: first}
-	}).follows
-}
-
-// unknownProviderKey is nil unless the instance picks one of a provider's instances by a key that a later round will know.
-func (i *Instance) unknownProviderKey() *Deferral {
-	binding := i.Of.Config.Provider
-	if binding.Key == nil {
-		return nil
-	}
-	if key, diags := i.providerKey(); diags.HasErrors() || key.IsKnown() {
-		return nil
-	}
-	var o origin
-	if binding.KeyCall == nil {
-		o = reading{i.Of.in, i.Of.item, i.context(), i.Of.Config.ForEach, i.Addr.Key}.origin(binding.Key.Refs)
-	} else {
-		o = i.keyModule().argumentOrigin(binding.Key)
-	}
-	return unknownAt(SettingsUnknown, "the key of its provider", binding.Key.Syntax.Range(), o)
-}
-
-// providerKeysDeferral is nil unless a provider block's for_each is not known.
-func (w *Walk) providerKeysDeferral(at addr.ProviderConfig) *Deferral {
-	it := w.program.provider(at)
-	home, evaluated := w.providerModules.Load(it)
-	if !evaluated {
-		return nil
-	}
-	d := home.(*moduleInstance).slot(it).instances.deferral
-	if d == nil {
-		return nil
-	}
-	return &Deferral{SettingsUnknown, d.Why, d.Source, d.Awaited}
-}
-
-// ProviderDeferral says why nothing may be read through a provider yet: given an unknown setting, most take it
-// for unset, and look in the wrong place. It is nil if its settings are known, or if no round would make them so.
-// It starts no provider, and works whether or not the walk defers. Call it only after the provider's node.
-func (w *Walk) ProviderDeferral(at addr.ProviderConfig) *Deferral {
-	return w.unsettled.get(at, func() *Deferral {
-		if d := w.providerKeysDeferral(at); d != nil {
-			return d
-		}
-		o := w.providerOrigin(at)
-		it, in, index := w.providerInstance(at)
-		if o.isZero() || in == nil {
-			return nil
-		}
-		_, catalog, diags := w.opts.Pool.Any(at.Provider)
-		if diags.HasErrors() {
-			return nil // connecting reports it
-		}
-		settings, diags := decodeSettings(it.provider, catalog, in.providerContext(it, index))
-		if diags.HasErrors() {
-			return nil
-		}
-		o = o.of(settings)
-		o.deferred = o.prerequisite()
-		return unknownAt(SettingsUnknown, "a setting of "+shortName(at), it.provider.Range, o)
-	})
-}
-
-// shortName is a provider configuration as a provider argument names it.
-func shortName(at addr.ProviderConfig) string {
-	name := "provider " + at.Provider.Type
-	if at.Alias != "" {
-		name += "." + at.Alias
-	}
-	return name + at.Key.String()
-}
-
-// ProviderDeferral is Walk.ProviderDeferral for the instance's own provider.
-func (i *Instance) ProviderDeferral() *Deferral {
-	at, diags := i.Provider()
-	if diags.HasErrors() {
-		return nil // connecting reports it
-	}
-	return i.walk().ProviderDeferral(at)
-}
-
 // Generalise gives an address addr.AnyKey at each step whose keys were unknown, once the walk has run.
 func (w *Walk) Generalise(at addr.Instance) addr.Instance {
 	in := w.root
@@ -340,7 +224,7 @@ func (w *Walk) DeferredOutputs() []string {
 	}
 	outputs := w.program.root.outputs
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(outputs)), func(name string) bool {
-		return !w.root.slot(outputs[name]).done || w.root.originOf(outputs[name]).deferred == ""
+		return !w.root.slot(outputs[name]).done || w.root.originOf(outputs[name]).prerequisite() == ""
 	})
 }
 

@@ -3,6 +3,7 @@ package eval
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -18,44 +19,79 @@ import (
 //
 // An unknown value with no origin comes from a function such as timestamp, so no round makes it known.
 type origin struct {
-	// awaited lists, in order, the resources whose values an apply will give.
-	awaited []addr.Instance
+	// awaited holds the resources whose values an apply will give. It is nil if there are none.
+	awaited *awaited
 	// deferred names a deferred block that the value draws on.
 	deferred string
 	// follows names a deferred block that a depends_on puts first. It holds even for a known value.
 	follows string
 }
 
-func (o origin) isZero() bool { return len(o.awaited) == 0 && o.deferred == "" && o.follows == "" }
+func (o origin) isZero() bool { return o.awaited == nil && o.deferred == "" && o.follows == "" }
 
 // prerequisite names the deferred block that must come first, or is "".
 func (o origin) prerequisite() string { return cmp.Or(o.follows, o.deferred) }
 
 // of is the origin of a part of the value.
 func (o origin) of(part cty.Value) origin {
-	if (o.deferred != "" || len(o.awaited) > 0) && ctyfast.WhollyKnown(part) {
+	if (o.deferred != "" || o.awaited != nil) && ctyfast.WhollyKnown(part) {
 		return origin{follows: o.follows}
 	}
 	return o
 }
 
 func joinOrigins(all ...origin) (joined origin) {
-	var lists [][]addr.Instance
+	var parts []*awaited
 	for _, o := range all {
 		joined.deferred = cmp.Or(joined.deferred, o.deferred)
 		joined.follows = cmp.Or(joined.follows, o.follows)
-		if len(o.awaited) > 0 {
-			lists = append(lists, o.awaited)
+		if o.awaited != nil {
+			parts = append(parts, o.awaited)
 		}
 	}
-	if len(lists) == 1 {
-		joined.awaited = lists[0] // shared, since one list may be long and have many readers
-		return joined
+	parts = slices.Compact(parts)
+	switch len(parts) {
+	case 0:
+	case 1:
+		joined.awaited = parts[0]
+	default:
+		joined.awaited = &awaited{parts: parts}
 	}
-	joined.awaited = slices.Concat(lists...)
-	slices.SortFunc(joined.awaited, addr.Instance.Compare)
-	joined.awaited = slices.Compact(joined.awaited)
 	return joined
+}
+
+// awaited is one resource, or the union of its parts. It is listed only on demand, since one part may be large and have many readers.
+type awaited struct {
+	resource *Resource
+	parts    []*awaited
+
+	once   sync.Once
+	listed []addr.Instance
+}
+
+// list gives the resources in order. Its callers share the result.
+func (a *awaited) list() []addr.Instance {
+	if a == nil {
+		return nil
+	}
+	a.once.Do(func() {
+		a.collect(&a.listed, map[*awaited]bool{})
+		slices.SortFunc(a.listed, addr.Instance.Compare)
+	})
+	return a.listed
+}
+
+func (a *awaited) collect(into *[]addr.Instance, seen map[*awaited]bool) {
+	if seen[a] {
+		return
+	}
+	seen[a] = true
+	if a.resource != nil {
+		*into = append(*into, a.resource.Addr)
+	}
+	for _, part := range a.parts {
+		part.collect(into, seen)
+	}
 }
 
 // originKey is a slot, with the output that is read if it stands for all of a module's instances.
@@ -86,7 +122,7 @@ func (r reading) origin(refs []tree.Ref) origin {
 }
 
 func (r reading) originOf(ref tree.Ref) origin {
-	if ref.Kind == tree.RefEach && ref.Name == "value" && r.forEach != nil {
+	if isEachValue(ref) && r.forEach != nil {
 		return r.eachValue(ref)
 	}
 	target := r.reader.resolve(r.in.module, ref)
@@ -176,15 +212,25 @@ func (r reading) pick(ref tree.Ref, e *expansion) tree.Ref {
 	return ref
 }
 
-// eachValue follows for_each = NAME to the one instance that has this key.
-func (r reading) eachValue(ref tree.Ref) origin {
+// counterpart follows for_each = NAME, where that is a resource or module call with for_each, to its instance with this key.
+func (r reading) counterpart() (ref tree.Ref, found bool) {
+	if r.forEach == nil || len(r.forEach.Refs) != 1 || r.key.IsZero() {
+		return ref, false
+	}
+	ref = r.forEach.Refs[0]
 	_, isName := r.forEach.Syntax.(*hclsyntax.ScopeTraversalExpr)
-	if isName && len(r.forEach.Refs) == 1 && !r.key.IsZero() {
-		whole := r.forEach.Refs[0]
-		if (whole.Kind == tree.RefModule || whole.Kind == tree.RefResource) && len(whole.Traversal) == len(whole.Names()) && r.repeats(whole) {
-			whole.Key, whole.Rest = r.key, ref.Rest
-			return r.originOf(whole)
-		}
+	isBlock := ref.Kind == tree.RefModule || ref.Kind == tree.RefResource
+	found = isName && isBlock && len(ref.Traversal) == len(ref.Names()) && r.repeats(ref)
+	ref.Key = r.key
+	return ref, found
+}
+
+func isEachValue(ref tree.Ref) bool { return ref.Kind == tree.RefEach && ref.Name == "value" }
+
+func (r reading) eachValue(ref tree.Ref) origin {
+	if one, found := r.counterpart(); found {
+		one.Rest = ref.Rest
+		return r.originOf(one)
 	}
 	o := r.origin(r.forEach.Refs)
 	if r.ctx == nil {
@@ -209,8 +255,11 @@ func (r reading) resource(of *Resource, ref tree.Ref) origin {
 	ref = r.pick(ref, &of.expansion)
 	one := of.instances[ref.Key]
 	switch {
+	case one == nil && of.deferred.Load() && of.deferral == nil && len(of.keys) > 0 && !of.keys[0].IsZero():
+		// Its keys are known, but what is made from them expects the objects to exist.
+		return origin{deferred: of.deferredName(), follows: of.deferredName()}
 	case one != nil && one.deferred, one == nil && of.deferred.Load():
-		return origin{deferred: of.shownAddr().String()}
+		return origin{deferred: of.deferredName()}
 	case one != nil:
 		return of.origin().of(r.part(one.value, ref))
 	}
@@ -227,7 +276,7 @@ func (r *Resource) origin() origin {
 		case r.Addr.Mode == addr.Ephemeral && !s.pending(): // only its inputs kept it from being opened
 			return joinOrigins(reading{in: r.in, reader: r.item}.origin(r.item.refs), r.in.walk.providerOrigin(r.Config.Provider.Config))
 		}
-		return origin{awaited: []addr.Instance{r.Addr}}
+		return origin{awaited: &awaited{resource: r}}
 	})
 }
 
@@ -236,8 +285,15 @@ func (r reading) module(target *item, ref tree.Ref) origin {
 	if c.deferral != nil {
 		return origin{deferred: c.shownAddr().String()}
 	}
+	outputs := c.item.child.outputs
+	if ref.Output != "" && outputs[ref.Output] == nil { // a key written with a dot, or a mistake that is never evaluated
+		if c.shape == keyed && ref.Key.IsZero() {
+			ref.Key = addr.StringKey(ref.Output)
+		}
+		ref.Output = ""
+	}
 	ref = r.pick(ref, &c.expansion)
-	one, outputs := c.instances[ref.Key], c.item.child.outputs
+	one := c.instances[ref.Key]
 	if one == nil {
 		name := ref.Output
 		if outputs[ref.Then] != nil && len(ref.Rest) == 0 {
@@ -325,82 +381,4 @@ func (in *moduleInstance) argumentOrigin(expr *tree.Expr) origin {
 	c := in.call
 	_, step := in.addr.Parent()
 	return reading{c.in, c.item, c.argumentContext(expr, in), in.module.config.Call.ForEach, step.Key}.origin(expr.Refs)
-}
-
-// ordering names a deferred block among those that refs, taken as depends_on, put first. It is "" if there is none.
-func (r reading) ordering(refs []tree.Ref) string {
-	for _, ref := range refs {
-		var first string
-		switch target := r.reader.resolve(r.in.module, ref); {
-		case target == nil || target == r.reader:
-		case target.kind == resourceItem:
-			first = r.in.slot(target).resource.deferredName()
-		case target.kind == endItem:
-			first = r.in.callNamed(ref.Name).deferredWithin(ref.Key)
-		default:
-			first = r.originOf(ref).prerequisite()
-		}
-		if first != "" {
-			return first
-		}
-	}
-	return ""
-}
-
-// follows names a deferred block that the module's depends_on, or that of one around it, puts first.
-func (in *moduleInstance) follows() string {
-	if in.call == nil {
-		return ""
-	}
-	return in.call.follows()
-}
-
-func (c *call) follows() string {
-	return c.in.walk.origins.get(originKey{slot: c.in.slot(c.item)}, func() origin {
-		r := reading{in: c.in, reader: c.item}
-		return origin{follows: cmp.Or(r.ordering(c.item.child.config.Call.DependsOn), r.origin(c.item.refs).follows, c.in.follows())}
-	}).follows
-}
-
-// deferredWithin names a deferred block in one instance of a module that is done or, given the zero key, in any.
-func (c *call) deferredWithin(key addr.Key) string {
-	if c.deferral != nil {
-		return c.shownAddr().String()
-	}
-	keys := c.keys
-	if c.instances[key] != nil {
-		keys = []addr.Key{key}
-	}
-	return c.in.walk.origins.get(originKey{c.in.slot(c.item), "within" + key.String()}, func() origin {
-		first := c.follows()
-		for _, key := range keys {
-			first = cmp.Or(first, c.instances[key].firstDeferred())
-		}
-		return origin{follows: first}
-	}).follows
-}
-
-func (in *moduleInstance) firstDeferred() (first string) {
-	for _, it := range in.module.items {
-		switch s := &in.slots[it.slot]; {
-		case first != "":
-			return first
-		case s.call != nil:
-			first = s.call.deferredWithin(addr.Key{})
-		case s.resource != nil && it.resource.Check == nil: // nothing waits for a check
-			first = s.resource.deferredName()
-		}
-	}
-	return first
-}
-
-// providerOrigin is that of the settings of any instance of a provider block.
-func (w *Walk) providerOrigin(at addr.ProviderConfig) origin {
-	it := w.program.provider(at)
-	home, evaluated := w.providerModules.Load(it)
-	if !evaluated {
-		return origin{}
-	}
-	in := home.(*moduleInstance)
-	return w.origins.get(originKey{slot: in.slot(it)}, func() origin { return reading{in: in, reader: it}.origin(it.refs) })
 }
