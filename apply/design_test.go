@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -13,6 +14,8 @@ type design struct {
 	blocks []block
 	// copies is how many instances each module has.
 	copies map[string]int
+	// seeds names, by module, a block whose ids its keys wait for.
+	seeds map[string]string
 }
 
 type block struct {
@@ -48,10 +51,11 @@ const (
 	holds binding = iota
 	uses
 	follows // depends_on
+	counts  // count, for_each or enabled
 )
 
 func (d design) clone() design {
-	d.blocks, d.copies = slices.Clone(d.blocks), maps.Clone(d.copies)
+	d.blocks, d.copies, d.seeds = slices.Clone(d.blocks), maps.Clone(d.copies), maps.Clone(d.seeds)
 	for i := range d.blocks {
 		d.blocks[i].links = slices.Clone(d.blocks[i].links)
 	}
@@ -73,6 +77,19 @@ func (d design) written(b block) []link {
 	})
 }
 
+func (d design) reaches(from, to string) bool {
+	return from == to || slices.ContainsFunc(d.block(from).links, func(l link) bool { return d.reaches(l.to, to) })
+}
+
+// seed is nil unless the module's keys wait for a block that is still there, and needs nothing from a module.
+func (d design) seed(module string) *block {
+	seed := d.block(d.seeds[module])
+	if seed == nil || slices.ContainsFunc(d.blocks, func(b block) bool { return b.module != "" && d.reaches(seed.label, b.label) }) {
+		return nil
+	}
+	return seed
+}
+
 // relation holds pairs of labels: a dependent, and what it depends on.
 type relation map[[2]string]bool
 
@@ -81,6 +98,9 @@ func (d design) direct() relation {
 	for _, b := range d.blocks {
 		for _, l := range d.written(b) {
 			r[[2]string{b.label, l.to}] = true
+		}
+		if seed := d.seed(b.module); seed != nil {
+			r[[2]string{b.label, seed.label}] = true
 		}
 	}
 	return r
@@ -132,26 +152,38 @@ func (d design) files() map[string]string {
 	}
 	files := map[string]string{"main.tf": s.text[""] + "locals { at = \"\" }\n"}
 	for _, module := range []string{"m", "n"} {
-		repeat, key := repeatHCL(map[string]repetition{"m": byCount, "n": byKey}[module], d.copies[module])
+		var awaited []string
+		if seed := d.seed(module); seed != nil {
+			awaited = append(awaited, s.ids(*seed, ""))
+		}
+		repeat, key := repeatHCL(map[string]repetition{"m": byCount, "n": byKey}[module], sizeHCL(d.copies[module], awaited))
 		files["main.tf"] += fmt.Sprintf("module %q {\n  source = \"./%[1]s\"\n%s  at = \"%[1]s%[3]s\"\n%s}\n", module, repeat, key, s.arguments[module])
 		files[module+"/main.tf"] = s.text[module] + "variable \"at\" {}\nlocals { at = var.at }\n"
 	}
 	return files
 }
 
-func repeatHCL(repeat repetition, size int) (argument, key string) {
+// sizeHCL gives an expression for size, which is unknown while any id in the awaited lists is.
+func sizeHCL(size int, awaited []string) string {
+	if awaited == nil {
+		return strconv.Itoa(size)
+	}
+	return fmt.Sprintf(`tonumber(substr("${sha1(jsonencode([%s]))}%d", 40, -1))`, strings.Join(awaited, ", "), size)
+}
+
+func repeatHCL(repeat repetition, size string) (argument, key string) {
 	switch repeat {
 	case byCount:
-		return fmt.Sprintf("  count = %d\n", size), "${count.index}"
+		return fmt.Sprintf("  count = %s\n", size), "${count.index}"
 	case byKey:
-		return fmt.Sprintf("  for_each = toset([for i in range(%d) : \"k${i}\"])\n", size), "${each.key}"
+		return fmt.Sprintf("  for_each = toset([for i in range(%s) : \"k${i}\"])\n", size), "${each.key}"
 	default:
 		return "", ""
 	}
 }
 
 func (s source) resource(b block) {
-	var lists [3][]string
+	var lists [4][]string
 	for i, l := range s.written(b) {
 		target := *s.block(l.to)
 		expr := s.ids(target, b.module)
@@ -167,7 +199,11 @@ func (s source) resource(b block) {
 		}
 		lists[l.how] = append(lists[l.how], expr)
 	}
-	repeat, key := repeatHCL(b.repeat, b.size)
+	repeat, key := repeatHCL(b.repeat, sizeHCL(b.size, lists[counts]))
+	enabled := ""
+	if b.repeat == once && lists[counts] != nil {
+		enabled = "enabled = 1 == " + sizeHCL(1, lists[counts])
+	}
 	s.text[b.module] += fmt.Sprintf(`resource "cloud_thing" %q {
 %s  name = "${local.at}/%s/%s"
   image = %d
@@ -175,10 +211,13 @@ func (s source) resource(b block) {
   holds = flatten([%s])
   uses = flatten([%s])
   depends_on = [%s]
-  lifecycle { create_before_destroy = %t }
+  lifecycle {
+    create_before_destroy = %t
+    %s
+  }
 }
 `, b.name(), repeat, b.label, key, b.image, b.note,
-		strings.Join(lists[holds], ", "), strings.Join(lists[uses], ", "), strings.Join(lists[follows], ", "), b.createFirst)
+		strings.Join(lists[holds], ", "), strings.Join(lists[uses], ", "), strings.Join(lists[follows], ", "), b.createFirst, enabled)
 	for i := range b.moves {
 		s.text[b.module] += fmt.Sprintf("moved {\n  from = cloud_thing.%s_%d\n  to = cloud_thing.%[1]s_%[3]d\n}\n", b.label, i, i+1)
 	}

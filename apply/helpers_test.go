@@ -31,11 +31,16 @@ type project struct {
 	dir   string
 	store *state.Store
 	cloud *cloud
+	// warnings are those of the last plan.
+	warnings hcl.Diagnostics
 }
 
 func openProject(dir string) (*project, error) {
 	p := &project{dir: dir, cloud: newCloud()}
-	var err error
+	err := os.MkdirAll(dir, 0o700)
+	if err != nil {
+		return nil, err
+	}
 	p.store, err = state.At(p.statePath()).Open("apply", 0)
 	return p, err
 }
@@ -76,6 +81,7 @@ func (p *project) plan(opts plan.Options) (*plan.Plan, error) {
 	}
 	opts.Pool = p.pool()
 	made, diags := plan.Make(context.Background(), opts)
+	p.warnings = diags
 	return made, errorOf(diags)
 }
 

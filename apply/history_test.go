@@ -18,12 +18,14 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/review/rules"
 	"github.com/plinth-iac/plinth/plan"
+	"github.com/plinth-iac/plinth/state"
 )
 
-// round is one plan and apply.
-type round struct {
+// version is one plan and apply, with as many rounds as that takes.
+type version struct {
 	design design
 	// seed decides how long each call takes, and which objects the percentages hit.
 	seed                        uint64
@@ -37,8 +39,8 @@ type round struct {
 	ruled bool
 }
 
-func (r round) rules() map[string]string {
-	if !r.ruled {
+func (v version) rules() map[string]string {
+	if !v.ruled {
 		return map[string]string{"rules.plinth.hcl": ""}
 	}
 	return map[string]string{"rules.plinth.hcl": `rule "ids" {
@@ -48,23 +50,34 @@ func (r round) rules() map[string]string {
 }
 
 // dice gives the same numbers for a subject whatever the order of the calls.
-func (r round) dice(subject string) *rand.Rand {
+func (v version) dice(subject string) *rand.Rand {
 	hash := fnv.New64()
 	_, _ = hash.Write([]byte(subject))
-	return rand.New(rand.NewPCG(r.seed, hash.Sum64()))
+	return rand.New(rand.NewPCG(v.seed, hash.Sum64()))
 }
 
-// history plays rounds on one project, and keeps a log for whoever reads a failure.
+func (v version) replacing(snapshot *state.Snapshot) (chosen []addr.Instance) {
+	for _, o := range snapshot.Objects {
+		if !v.destroy && v.dice("replace "+o.Addr.Instance.String()).IntN(100) < v.replaced {
+			chosen = append(chosen, o.Addr.Instance)
+		}
+	}
+	return chosen
+}
+
+// history plays versions on one project, and keeps a log for whoever reads a failure.
 type history struct {
 	*project
 	// applied is the design that state wholly reflects; nil after a failed apply.
 	applied *design
 	log     strings.Builder
+	// targeted is a second project, which has had the same versions without deferral. It is nil once they may differ.
+	targeted *project
 }
 
-// play runs the rounds and then a destroy. With settle, it first applies the
+// play runs the versions and then a destroy. With settle, it first applies the
 // last design without faults. Time is simulated, so the seed decides the order of calls.
-func play(t *testing.T, rounds []round, settle bool) (err error) {
+func play(t *testing.T, versions []version, settle bool) (err error) {
 	dir, err := os.MkdirTemp("", "history")
 	if err != nil {
 		return err
@@ -75,21 +88,28 @@ func play(t *testing.T, rounds []round, settle bool) (err error) {
 		if h.project, err = openProject(dir); err != nil {
 			return
 		}
-		if err = errors.Join(h.playAll(rounds, settle), h.store.Close()); err != nil {
+		if versions[0].design.seeds != nil {
+			h.targeted, err = openProject(filepath.Join(dir, "targeted"))
+			if err != nil {
+				return
+			}
+			defer func(p *project) { err = errors.Join(err, p.store.Close()) }(h.targeted)
+		}
+		if err = errors.Join(h.playAll(versions, settle), h.store.Close()); err != nil {
 			err = fmt.Errorf("%w\n%s", err, &h.log)
 		}
 	})
 	return err
 }
 
-func (h *history) playAll(rounds []round, settle bool) error {
-	last := round{design: rounds[len(rounds)-1].design, seed: rounds[len(rounds)-1].seed}
+func (h *history) playAll(versions []version, settle bool) error {
+	last := version{design: versions[len(versions)-1].design, seed: versions[len(versions)-1].seed}
 	if settle {
-		rounds = append(slices.Clip(rounds), last)
+		versions = append(slices.Clip(versions), last)
 	}
 	last.destroy = true
-	for _, r := range append(slices.Clip(rounds), last) {
-		if err := h.playRound(r); err != nil {
+	for _, v := range append(slices.Clip(versions), last) {
+		if err := h.playVersion(v); err != nil {
 			return err
 		}
 	}
@@ -99,34 +119,25 @@ func (h *history) playAll(rounds []round, settle bool) error {
 	return nil
 }
 
-func (h *history) playRound(r round) error {
-	for _, b := range r.design.blocks {
+func (h *history) playVersion(v version) error {
+	for _, b := range v.design.blocks {
 		fmt.Fprintf(&h.log, "%+v\n", b)
 	}
-	fmt.Fprintf(&h.log, "modules %v, seed %d, parallelism %d\n", r.design.copies, r.seed, r.parallelism)
-	h.drift(r)
-	made, err := h.planRound(r)
+	fmt.Fprintf(&h.log, "modules %v, seed %d, parallelism %d\n", v.design.copies, v.seed, v.parallelism)
+	h.drift(v, h.cloud)
+	made, err := h.planVersion(v)
 	if err != nil {
 		return err
 	}
-	referee := newReferee(h.cloud, made)
-	if !r.destroy {
-		err = referee.expectWrites(r.design)
-	}
-	if h.applied != nil && err == nil {
-		err = referee.expectDeletes(*h.applied, r.design)
-	}
-	if err != nil {
+	complete, err := h.playRounds(v, made)
+	if err != nil || !complete {
+		h.applied, h.targeted = nil, nil
 		return err
 	}
-	complete, err := h.applyRound(r, made, referee)
-	if err == nil {
-		err = h.compare()
-	}
-	if h.applied = nil; err != nil || !complete {
+	if err := h.compareWithTargets(v); err != nil {
 		return err
 	}
-	h.applied = &r.design
+	h.applied = &v.design
 	if made, err = h.plan(plan.Options{Mode: made.Mode}); err == nil && made.HasChanges() {
 		return errors.New("a complete apply left changes to make")
 	}
@@ -134,34 +145,34 @@ func (h *history) playRound(r round) error {
 }
 
 // drift alters some objects behind plinth's back, and deletes some that nothing holds.
-func (h *history) drift(r round) {
-	for _, id := range slices.Sorted(maps.Keys(h.cloud.objects)) {
-		dice := r.dice("drift " + id)
-		if dice.IntN(100) >= r.drifting {
+func (h *history) drift(v version, c *cloud) {
+	for _, id := range slices.Sorted(maps.Keys(c.objects)) {
+		dice := v.dice("drift " + id)
+		if dice.IntN(100) >= v.drifting {
 			continue
 		}
-		h.cloud.objects[id] = with(h.cloud.objects[id], "note", cty.StringVal("drifted"))
-		if _, held := h.cloud.referrer("holds", id); !held && dice.IntN(2) == 0 {
+		c.objects[id] = with(c.objects[id], "note", cty.StringVal("drifted"))
+		if _, held := c.referrer("holds", id); !held && dice.IntN(2) == 0 {
 			fmt.Fprintf(&h.log, "    %s vanishes\n", id)
-			delete(h.cloud.objects, id)
+			delete(c.objects, id)
 		}
 	}
 }
 
-func (h *history) planRound(r round) (*plan.Plan, error) {
+func (h *history) planVersion(v version) (*plan.Plan, error) {
 	snapshot, err := h.store.Snapshot()
-	if err = errors.Join(err, h.write(r.design.files()), h.write(r.rules())); err != nil {
+	if err = errors.Join(err, h.write(v.design.files()), h.write(v.rules())); err != nil {
 		return nil, err
 	}
-	var opts plan.Options
-	for _, o := range snapshot.Objects {
-		if !r.destroy && r.dice("replace "+o.Addr.Instance.String()).IntN(100) < r.replaced {
-			opts.Replace = append(opts.Replace, o.Addr.Instance)
-		}
-	}
-	if r.destroy {
+	opts := plan.Options{Defer: true}
+	opts.Replace = v.replacing(snapshot)
+	if v.destroy {
 		opts.Mode = plan.Destroy
 	}
+	return h.planRound(v, opts)
+}
+
+func (h *history) planRound(v version, opts plan.Options) (*plan.Plan, error) {
 	made, err := h.plan(opts)
 	if err == nil && made.Rules.Failed() { // some deletes cannot wait
 		for _, result := range made.Rules.Results[:made.Rules.Count(rules.Failed)] {
@@ -173,8 +184,11 @@ func (h *history) planRound(r round) (*plan.Plan, error) {
 		for _, c := range made.Changes {
 			fmt.Fprintf(&h.log, "    plan: %s %s, create_before_destroy = %t\n", c.Action, c.Addr, c.CreateBeforeDestroy)
 		}
+		for _, d := range made.Review().Deferrals {
+			fmt.Fprintf(&h.log, "    deferred: %s, as %s\n", d.Change.Addr, d.Cause.Why)
+		}
 	}
-	if err != nil || !r.viaFile {
+	if err != nil || !v.viaFile {
 		return made, err
 	}
 	path := filepath.Join(h.dir, "saved.plan")
@@ -185,24 +199,23 @@ func (h *history) planRound(r round) (*plan.Plan, error) {
 	return saved.Plan, err
 }
 
-func (h *history) applyRound(r round, made *plan.Plan, referee *referee) (complete bool, err error) {
+func (h *history) applyRound(v version, made *plan.Plan, referee *referee) (complete bool, err error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	var calls atomic.Int64
 	var failed atomic.Bool
-	clear(h.cloud.done)
 	h.cloud.admit = referee.admit
 	h.cloud.perform = func(c call) outcome {
 		subject, end := string(c.verb)+" "+c.name, succeeds
-		dice, interrupts := r.dice(subject+c.id), calls.Add(1) == int64(r.interruptAt)
+		dice, interrupts := v.dice(subject+c.id), calls.Add(1) == int64(v.interruptAt)
 		// Some calls take far longer than others, so that a missing edge shows.
 		time.Sleep(time.Duration(1+dice.IntN(1000)) << dice.IntN(12))
 		if interrupts {
 			cancel()
 		}
-		if slices.Contains(r.fails, subject) {
+		if slices.Contains(v.fails, subject) {
 			end = failsUntouched
-		} else if dice.IntN(100) < r.failing {
+		} else if dice.IntN(100) < v.failing {
 			end = failsUntouched + outcome(dice.IntN(2))
 		}
 		failed.CompareAndSwap(false, end != succeeds)
@@ -211,7 +224,7 @@ func (h *history) applyRound(r round, made *plan.Plan, referee *referee) (comple
 		fmt.Fprintf(&h.log, "    %v %s\n", c, [...]string{"", "fails", "fails part-way"}[end])
 		return end
 	}
-	diags := h.apply(ctx, made, r.parallelism)
+	diags := h.apply(ctx, made, v.parallelism)
 	for _, d := range diags {
 		if d.Summary != injected && (d.Summary != "Apply interrupted" || ctx.Err() == nil) {
 			return false, d
@@ -224,7 +237,8 @@ func (h *history) applyRound(r round, made *plan.Plan, referee *referee) (comple
 }
 
 // compare checks that state and the cloud hold the same objects, with the same values.
-func (h *history) compare() error {
+// What is deferred has not been refreshed, so until the last round it only demands that state lacks no object.
+func (h *history) compare(lastRound bool) error {
 	snapshot, err := h.store.Snapshot()
 	if err != nil {
 		return err
@@ -236,7 +250,7 @@ func (h *history) compare() error {
 			return err
 		}
 		id := text(value, "id")
-		if live, ok := unrecorded[id]; !ok || !live.RawEquals(value) {
+		if live, ok := unrecorded[id]; lastRound && (!ok || !live.RawEquals(value)) {
 			return fmt.Errorf("state has %s as %#v, but the cloud has %#v", o.Addr, value, live)
 		}
 		delete(unrecorded, id)

@@ -146,17 +146,68 @@ func TestCostIsLinear(t *testing.T) {
 	}
 	const n = 60
 	for name, shape := range shapes {
-		t.Run(name, func(t *testing.T) {
-			small, large := lifetime(t, shape(n), n), lifetime(t, shape(4*n), 4*n)
-			for i, c := range small {
-				growth := float64(large[i].count) / float64(max(c.count, 1))
-				report := t.Logf
-				if growth > growthLimit(c.name) {
-					report = t.Errorf
-				}
-				report("%s: %d at N, %d at 4N, %.2f times", c.name, c.count, large[i].count, growth)
+		t.Run(name, func(t *testing.T) { checkGrowth(t, lifetime(t, shape(n), n), lifetime(t, shape(4*n), 4*n)) })
+	}
+}
+
+func checkGrowth(t *testing.T, small, large []cost) {
+	for i, c := range small {
+		growth := float64(large[i].count) / float64(max(c.count, 1))
+		report := t.Logf
+		if growth > growthLimit(c.name) {
+			report = t.Errorf
+		}
+		report("%s: %d at N, %d at 4N, %.2f times", c.name, c.count, large[i].count, growth)
+	}
+}
+
+// deferredShapes take several rounds. LATE is SIZE, once the first thing exists.
+var deferredShapes = map[string]string{
+	"three layers": counted + thingB("count = LATE", "holds = [cloud_thing.a[count.index].id]") +
+		pairCall("m", `count = cloud_thing.b[0].id == "" ? 0 : SIZE`, "holds = [cloud_thing.b[count.index].id]"),
+	"unknown keys in each module instance": counted + pairCall("m", "count = SIZE", `size = cloud_thing.a[count.index].id == "" ? 0 : 1`),
+	"readers of many modules": counted + thingB("count = LATE") + pairCall("m", "count = SIZE") + `
+locals { ids = module.m[*].id }
+resource "cloud_thing" "c" {
+  count = SIZE
+  name  = "c"
+  holds = [local.ids[count.index], cloud_thing.a[count.index].id]
+  uses  = [cloud_thing.b[count.index].id]
+}`,
+}
+
+// costOfRounds creates a shape, and replaces all of it.
+func costOfRounds(t *testing.T, shape string, n int) (costs []cost) {
+	p := newProject(t, "")
+	shape = strings.ReplaceAll(shape, "LATE", `cloud_thing.a[0].id == "" ? 0 : SIZE`)
+	for _, image := range []string{"1", "2"} {
+		fill := strings.NewReplacer("SIZE", strconv.Itoa(n), "IMAGE", image).Replace
+		must(t, p.write(map[string]string{"main.tf": fill(shape), "pair/main.tf": fill(pair)}))
+		opts := plan.Options{Defer: true}
+		for round, complete := 1, false; !complete; round++ {
+			var made *plan.Plan
+			var err error
+			stage := fmt.Sprintf("image %s, round %d: ", image, round)
+			costs = append(costs, allocated(stage+"plan", func() { made, err = p.plan(opts) })...)
+			must(t, err)
+			costs = append(costs, allocated(stage+"apply", func() { err = errorOf(p.apply(t.Context(), made, 10)) })...)
+			must(t, err)
+			opts, complete = made.NextRound(), made.Complete()
+			if complete && round == 1 {
+				t.Fatal("nothing was deferred")
 			}
-		})
+		}
+	}
+	return costs
+}
+
+func TestCostOfRoundsIsLinear(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it applies thousands of objects")
+	}
+	const n = 40
+	for name, shape := range deferredShapes {
+		t.Run(name, func(t *testing.T) { checkGrowth(t, costOfRounds(t, shape, n), costOfRounds(t, shape, 4*n)) })
 	}
 }
 

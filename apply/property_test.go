@@ -1,8 +1,10 @@
 package apply_test
 
 import (
+	"flag"
 	"fmt"
 	"slices"
+	"strconv"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -10,20 +12,36 @@ import (
 
 // TestRandomHistories edits a random configuration, and applies each version
 // under random faults. To search further: -rapid.seed=0 -rapid.checks=10000.
-func TestRandomHistories(t *testing.T) {
+func TestRandomHistories(t *testing.T) { checkHistories(t, holds, uses, follows) }
+
+// TestRandomDeferrals does so with keys that are not known until other objects exist.
+// Each history costs several applies, so it makes a fifth of the checks.
+func TestRandomDeferrals(t *testing.T) {
+	checks := flag.Lookup("rapid.checks").Value
+	all, err := strconv.Atoi(checks.String())
+	must(t, err)
+	must(t, checks.Set(strconv.Itoa(all/5+1)))
+	defer func() { must(t, checks.Set(strconv.Itoa(all))) }()
+	checkHistories(t, counts, holds, counts, uses, follows)
+}
+
+func checkHistories(t *testing.T, bindings ...binding) {
 	rapid.Check(t, func(rt *rapid.T) {
-		e := &editor{T: rt, design: design{copies: map[string]int{"m": 2, "n": 1}}}
+		e := &editor{T: rt, bindings: bindings, design: design{copies: map[string]int{"m": 2, "n": 1}}}
 		for range e.number(2, 6) {
 			e.add()
 		}
-		rounds := []round{e.round()}
+		if slices.Contains(bindings, counts) {
+			e.seeds = map[string]string{"m": e.pick().label, "n": e.pick().label}
+		}
+		versions := []version{e.version()}
 		for range e.number(1, 6) {
 			for range e.number(0, 4) {
 				e.edit()
 			}
-			rounds = append(rounds, e.round())
+			versions = append(versions, e.version())
 		}
-		if err := play(t, rounds, e.chance(2)); err != nil {
+		if err := play(t, versions, e.chance(2)); err != nil {
 			rt.Fatal(err)
 		}
 	})
@@ -33,7 +51,8 @@ func TestRandomHistories(t *testing.T) {
 type editor struct {
 	*rapid.T
 	design
-	labels int
+	labels   int
+	bindings []binding
 }
 
 func (e *editor) number(least, most int) int { return rapid.IntRange(least, most).Draw(e.T, "number") }
@@ -42,8 +61,8 @@ func (e *editor) pick() *block               { return &e.blocks[e.number(0, len(
 
 func oneOf[T any](e *editor, choices ...T) T { return rapid.SampledFrom(choices).Draw(e.T, "choice") }
 
-func (e *editor) round() round {
-	return round{
+func (e *editor) version() version {
+	return version{
 		design: e.clone(), seed: rapid.Uint64().Draw(e.T, "seed"),
 		failing: oneOf(e, 0, 0, 15, 40), drifting: oneOf(e, 0, 0, 0, 25), replaced: oneOf(e, 0, 0, 30, 100),
 		interruptAt: oneOf(e, 0, 0, 0, 0, 0, 1, 3, 6), parallelism: oneOf(e, 100, 100, 1, 3),
@@ -90,13 +109,9 @@ func (e *editor) edit() {
 	)()
 }
 
-func (e *editor) reaches(from, to string) bool {
-	return from == to || slices.ContainsFunc(e.block(from).links, func(l link) bool { return e.reaches(l.to, to) })
-}
-
 func (e *editor) connect(from, to *block) {
 	if !e.reaches(to.label, from.label) {
-		from.links = append(from.links, link{to.label, oneOf(e, holds, uses, follows), e.chance(3), e.chance(3)})
+		from.links = append(from.links, link{to.label, oneOf(e, e.bindings...), e.chance(3), e.chance(3)})
 	}
 }
 

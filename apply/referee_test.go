@@ -8,6 +8,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	changes "github.com/plinth-iac/plinth/internal/object/change"
 	"github.com/plinth-iac/plinth/internal/review/rules"
 	"github.com/plinth-iac/plinth/plan"
 )
@@ -24,10 +25,12 @@ type referee struct {
 	deposed map[string]bool
 	// previews means that some deletes wait for a rule's verdict, and so need not come before writes.
 	previews bool
+	// warned lists the replacements of which the plan said that a deferred object may still use the old object.
+	warned []*plan.Change
 }
 
 func newReferee(c *cloud, p *plan.Plan) *referee {
-	r := &referee{c, map[call]*plan.Change{}, map[call][]call{}, map[string]bool{}, slices.ContainsFunc(p.Rules.Results, func(r rules.Result) bool { return r.BeforeDelete })}
+	r := &referee{c, map[call]*plan.Change{}, map[call][]call{}, map[string]bool{}, slices.ContainsFunc(p.Rules.Results, func(r rules.Result) bool { return r.BeforeDelete }), nil}
 	for _, change := range p.Changes {
 		if change.Action.Creates() {
 			r.approved[callOf(noThing, change.After)] = change
@@ -35,8 +38,10 @@ func newReferee(c *cloud, p *plan.Plan) *referee {
 		if change.Action == plan.Update {
 			r.approved[callOf(change.Before, change.After)] = change
 		}
-		if change.Action.Deletes() {
+		if changes.DeletesNow(change) {
 			r.approved[callOf(change.Before, noThing)] = change
+		}
+		if change.Action.Deletes() {
 			r.deposed[text(change.Before, "id")] = change.Addr.Deposed != ""
 		}
 	}
@@ -67,7 +72,7 @@ func (r *referee) admit(this call, planned cty.Value) error {
 			}
 		}
 	case remove:
-		if holder, ok := r.cloud.referrer("holds", this.id); ok {
+		if holder, ok := r.cloud.referrer("holds", this.id); ok && !slices.Contains(r.warned, change) {
 			return fmt.Errorf("%v while %s holds it", this, holder)
 		}
 		if user, ok := r.cloud.referrer("uses", this.id); ok && change.CreateBeforeDestroy {

@@ -5,10 +5,10 @@ import "testing"
 // TestAwkwardHistories plays histories in which state and configuration disagree about dependencies.
 func TestAwkwardHistories(t *testing.T) {
 	on := func(label string, how binding) []link { return []link{{to: label, how: how}} }
-	step := func(fails string, blocks ...block) round {
-		return round{design: design{blocks: blocks}, fails: []string{fails}}
+	step := func(fails string, blocks ...block) version {
+		return version{design: design{blocks: blocks}, fails: []string{fails}}
 	}
-	for name, rounds := range map[string][]round{
+	for name, versions := range map[string][]version{
 		"a dependent that apply did not reach follows a move": {
 			step("", block{label: "a"}, block{label: "b", links: on("a", holds)}),
 			step("update /b/", block{label: "a", moves: 1}, block{label: "b", note: 1, links: on("a", holds)}),
@@ -38,10 +38,10 @@ func TestAwkwardHistories(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			for seed := range uint64(4) {
-				for i := range rounds {
-					rounds[i].seed = seed
+				for i := range versions {
+					versions[i].seed = seed
 				}
-				must(t, play(t, rounds, false))
+				must(t, play(t, versions, false))
 			}
 		})
 	}
