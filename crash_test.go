@@ -31,8 +31,23 @@ func TestLostRunners(t *testing.T) {
 		t.Skip("it waits for the backend many times")
 	}
 	t.Parallel()
+	crashtest.OnRunners(t, crashtest.Options{Binary: "plinth", Kills: 6, Seed: *killSeed}, httpBackend(t))
+}
+
+func TestKillsInRounds(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs plinth dozens of times")
+	}
+	t.Parallel()
+	opts := crashtest.Options{Binary: "plinth", Kills: max(2, *killCount/5), Seed: *killSeed, Deferring: true}
+	t.Run("local", func(t *testing.T) { crashtest.OnOneMachine(t, opts) })
+	opts.Kills = max(2, *killCount/10)
+	t.Run("http", func(t *testing.T) { crashtest.OnRunners(t, opts, httpBackend(t)) })
+}
+
+func httpBackend(t *testing.T) crashtest.Backend {
 	server := httptest.NewServer(&backendtest.Server{})
-	defer server.Close()
+	t.Cleanup(server.Close)
 	block := fmt.Sprintf("terraform {\nbackend \"http\" {\naddress = %[1]q\nlock_address = %[1]q\nunlock_address = %[1]q\n}\n}\n", server.URL)
-	crashtest.OnRunners(t, crashtest.Options{Binary: "plinth", Kills: 6, Seed: *killSeed}, crashtest.Backend{Block: block})
+	return crashtest.Backend{Block: block}
 }

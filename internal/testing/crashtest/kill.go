@@ -16,9 +16,9 @@ type moment struct {
 // choose reports false if the step is to be left to finish.
 func (l *lab) choose(s step, done, attempt int) (moment, bool) {
 	left := s.calls - done
-	inCall := moment{calls: done + 1 + l.random.IntN(max(1, min(left, s.calls*2/3)))}
+	atCall := moment{calls: done + 1 + l.random.IntN(max(1, min(left, s.calls*2/3)))}
 	if l.remote == nil {
-		return inCall, left > 0
+		return atCall, left > 0
 	}
 	// Even a short test kills each step.
 	if s.calls == 0 || attempt >= min(5, (l.Kills+3)/4) {
@@ -34,14 +34,14 @@ func (l *lab) choose(s step, done, attempt int) (moment, bool) {
 	case draw < 4: // as it closes
 		return moment{s.calls, 1 + l.random.IntN(messages)}, true
 	case draw < 7:
-		return moment{inCall.calls, 1 + l.random.IntN(messages/2)}, true
+		return moment{atCall.calls, 1 + l.random.IntN(messages/2)}, true
 	}
-	return inCall, true
+	return atCall, true
 }
 
 // kill reports false if the run finished first.
-func (l *lab) kill(args []string, at moment, done func() int) bool {
-	delay := time.Duration(l.random.IntN(1500)) * time.Microsecond
+func (l *lab) kill(args []string, at moment, lag time.Duration, done func() int) bool {
+	delay := time.Duration(l.random.IntN(int(lag.Microseconds()))) * time.Microsecond
 	p := l.command(args...)
 	where := "in a call"
 	var err error

@@ -28,6 +28,8 @@ type Options struct {
 	Binary string
 	Kills  int
 	Seed   uint64
+	// Deferring chooses a configuration whose applies take several rounds.
+	Deferring bool
 }
 
 // lab is a project that is killed again and again. Its root holds the runner's folder, and beside that the real objects.
@@ -47,13 +49,17 @@ type lab struct {
 // OnOneMachine kills runs that keep their folder, and their state in it.
 func OnOneMachine(t *testing.T, opts Options) {
 	l := newLab(t, opts)
-	l.config = mixed.config
+	w := mixed
+	if opts.Deferring {
+		w = deferred
+	}
+	l.config = w.config
 	l.checkOut()
 	for l.kills < l.Kills {
-		l.round(mixed)
+		l.cycle(w)
 	}
 	l.report()
-	if caught := l.tally["kills that left an intent"]; caught*2 < l.kills {
+	if caught := l.tally["kills that left an intent"]; caught*2 < l.kills && !opts.Deferring {
 		t.Errorf("only %d of %d kills fell in a call", caught, l.kills)
 	}
 }
@@ -82,7 +88,7 @@ func (l *lab) checkOut() {
 	l.run(0, "init")
 }
 
-func (l *lab) round(w workload) {
+func (l *lab) cycle(w workload) {
 	for _, s := range w.steps {
 		l.survive(s)
 	}
@@ -90,7 +96,7 @@ func (l *lab) round(w workload) {
 		l.failf("destroy left %v", left)
 	}
 	l.check(os.RemoveAll(l.path("cloud")))
-	l.tally["rounds"]++
+	l.tally["cycles"]++
 }
 
 // survive carries out one step, killing it and its recovery runs.
@@ -99,7 +105,7 @@ func (l *lab) survive(s step) {
 	done := l.progress()
 	for attempt := 0; l.kills < l.Kills; attempt++ {
 		at, ok := l.choose(s, done(), attempt)
-		if !ok || !l.kill(applying, at, done) {
+		if !ok || !l.kill(applying, at, s.lag, done) {
 			break
 		}
 		l.kills++

@@ -43,14 +43,17 @@ func OnRunners(t *testing.T, opts Options, backend Backend) {
 		t.Fatal("the backend names no server on 127.0.0.1")
 	}
 	l.check(os.Mkdir(l.path("many"), 0o755))
-	for round := 0; l.kills < l.Kills; round++ {
+	for cycle := 0; l.kills < l.Kills; cycle++ {
 		w := mixed
-		if round%3 == 0 {
+		switch {
+		case opts.Deferring:
+			w = deferred
+		case cycle%3 == 0:
 			w = wide
 		}
 		l.config = block + w.config
 		l.checkOut()
-		l.round(w)
+		l.cycle(w)
 	}
 	l.report()
 	sum := 0

@@ -5,9 +5,10 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 )
 
-// workload is a configuration, and the steps of a round, which begins and ends with nothing.
+// workload is a configuration, and the steps of a cycle, which begins and ends with nothing.
 type workload struct {
 	config string
 	steps  []step
@@ -17,7 +18,15 @@ type workload struct {
 type step struct {
 	args  []string
 	calls int
+	// lag is the longest that a kill may come after its call.
+	lag time.Duration
 }
+
+// A short lag makes most kills fall in a call. A long one lets them fall between rounds too.
+const (
+	inCall  = 1500 * time.Microsecond
+	anytime = 15 * time.Millisecond
+)
 
 func (s step) variable() string { return s.args[len(s.args)-1] }
 
@@ -74,9 +83,45 @@ resource "fs_file" "host" {
 }
 `,
 	steps: []step{
-		{[]string{"apply", "-var=gen=1"}, 15},
-		{[]string{"apply", "-var=gen=2"}, 27},
-		{[]string{"apply", "-destroy", "-var=gen=2"}, 15},
+		{[]string{"apply", "-var=gen=1"}, 15, inCall},
+		{[]string{"apply", "-var=gen=2"}, 27, inCall},
+		{[]string{"apply", "-destroy", "-var=gen=2"}, 15, inCall},
+	},
+}
+
+// deferred takes three rounds, and is named as mixed is. In a new generation, the old networks outlive the objects that wait.
+var deferred = workload{
+	config: `
+terraform {
+  required_providers {
+    fw = { source = "plinth/fw" }
+  }
+}
+provider "fw" { dir = "../cloud" }
+
+variable "gen" { type = number }
+
+resource "fw_ticket" "net" {
+  count = 2
+  name  = "fw_ticket.net.${count.index}.${var.gen}"
+  lifecycle { create_before_destroy = true }
+}
+resource "fw_ticket" "vm" {
+  count = length(toset(fw_ticket.net[*].id))
+  name  = "fw_ticket.vm.${count.index}.${var.gen}"
+  value = fw_ticket.net[count.index].id
+  lifecycle { create_before_destroy = true }
+}
+resource "fw_ticket" "dns" {
+  count = length(toset(fw_ticket.vm[*].id))
+  name  = "fw_ticket.dns.${count.index}.0"
+  value = fw_ticket.vm[count.index].id
+}
+`,
+	steps: []step{
+		{[]string{"apply", "-var=gen=1"}, 6, anytime},
+		{[]string{"apply", "-var=gen=2"}, 10, anytime},
+		{[]string{"apply", "-destroy", "-var=gen=2"}, 0, anytime},
 	},
 }
 
@@ -92,8 +137,8 @@ resource "fs_file" "many" {
 }
 `,
 	steps: []step{
-		{[]string{"apply", "-var=n=600"}, 600},
-		{[]string{"apply", "-destroy", "-var=n=600"}, 0},
+		{[]string{"apply", "-var=n=600"}, 600, inCall},
+		{[]string{"apply", "-destroy", "-var=n=600"}, 0, inCall},
 	},
 }
 
