@@ -69,7 +69,7 @@ func parseSized(text string, n int) (sized, error) {
 
 func scale(l *lab, args []string) error {
 	flags := flag.NewFlagSet("scale", flag.ContinueOnError)
-	list := flags.String("workloads", "indexed,splat,modules,plugin,blocks,chain,foreach,depends,set", "each NAME or NAME:N, with commas between")
+	list := flags.String("workloads", "indexed,splat,modules,plugin,blocks,chain,foreach,depends,rounds,set", "each NAME or NAME:N, with commas between")
 	n := flags.Int("n", 2000, "the smaller size, except for set (100) and chain (500); the larger is ten times that")
 	rounds := flags.Int("rounds", 3, "the rounds at the smaller size")
 	largeRounds := flags.Int("large-rounds", 1, "the rounds at the larger size")
@@ -126,7 +126,7 @@ func (l *lab) grow(s sized, sizes []int) error {
 			if err != nil {
 				return err
 			}
-			if step.name == planStep.name && s.workload != "set" && added(output) < n {
+			if step.name == planStep.name && s.workload != "set" && s.workload != "rounds" && added(output) < n {
 				return fmt.Errorf("%s at size %d adds only %d objects", s.workload, n, added(output))
 			}
 			costs[n] = append(costs[n], took)
