@@ -76,23 +76,26 @@ func (p *Plan) Record(key []byte, known *secrets.Set) ([]byte, error) {
 // Succeed is Record for a plan that takes the place of an unfinished one. The plan lacks what waits for an
 // undecided create, so that stays approved. So does what is written, with the steps done, so that none is made twice.
 func (a *Approved) Succeed(p *Plan, known *secrets.Set) (changes []byte, done []string, err error) {
-	record, waits := p.record(a.hasher, known), waiting(p)
-	earlier, planned := maps.Clone(a.changes), a.byID(p)
-	for _, c := range record.Changes {
-		delete(earlier, c.ID)
-	}
-	for _, id := range slices.Sorted(maps.Keys(earlier)) {
-		if !waits(planned[id]) && !a.didAt(Written, id) {
-			continue
-		}
-		record.Changes = append(record.Changes, *earlier[id])
-		for _, step := range []Step{Begun, Written, Tainted, Removed} {
-			if a.didAt(step, id) {
-				done = append(done, string(step)+id)
-			}
+	record, planned := p.record(a.hasher, known), a.byID(p)
+	waits, latest := a.waiting(p, planned), record.index(a.hasher, nil)
+	stays := func(id string) bool { return latest.changes[id] == nil && (waits(id) || a.didAt(Written, id)) }
+	for _, id := range slices.Sorted(maps.Keys(a.changes)) {
+		if stays(id) {
+			record.Changes = append(record.Changes, *a.changes[id])
 		}
 	}
-	slices.Sort(done)
+	needed := map[*approvedDeferral]bool{}
+	for id, c := range planned {
+		if stays(id) {
+			needed[a.deferralOver(c.Addr)] = true
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(a.deferrals)) {
+		if d := a.deferrals[id]; latest.deferrals[id] == nil && (needed[d] || waits(id)) {
+			record.Deferrals = append(record.Deferrals, *d)
+		}
+	}
+	done = slices.DeleteFunc(slices.Clone(a.done), func(step string) bool { return !stays(step[len(Written):]) })
 	changes, err = record.pack()
 	return changes, done, err
 }
@@ -115,10 +118,11 @@ func (p *Plan) record(key []byte, known *secrets.Set) recordedApproval {
 			record.Changes = append(record.Changes, approved)
 		}
 	}
+	narrowing := h.narrowing(p)
 	for _, d := range p.Deferrals {
 		if d.Change.Addr.Mode == addr.Managed {
 			approved := h.approveDeferral(p, d.Change)
-			approved.Address = known.RedactQuoted(d.Change.SummaryAddress())
+			approved.Address, approved.Narrowing = known.RedactQuoted(d.SummaryAddress()), narrowing
 			record.Deferrals = append(record.Deferrals, approved)
 		}
 	}

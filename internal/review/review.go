@@ -24,6 +24,8 @@ type Plan struct {
 	DeferredOutputs []string
 	// Modules lists the module instances that the configuration declares.
 	Modules []addr.ModuleInstance
+	// Targets and Excludes narrow the plan.
+	Targets, Excludes []addr.Target
 	// Waivers are as -waive takes them.
 	Waivers []string
 	// Key, if not nil, binds secrets to the digest. Used is as UsedDigests gives it.

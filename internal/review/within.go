@@ -35,7 +35,7 @@ func (a *Approved) Exceeding(p *Plan, known *secrets.Set) []Mismatch {
 	}
 	for _, d := range p.Deferrals {
 		if d.Change.Addr.Mode == addr.Managed {
-			add(d.Change.SummaryAddress(), a.deferredAgain(p, d.Change))
+			add(d.SummaryAddress(), a.deferredAgain(p, d.Change))
 		}
 	}
 	for _, o := range p.Outputs {
@@ -236,11 +236,17 @@ func otherSums(was, is map[string]string) (names []string) {
 // LeftOut lists the approved changes that are not done, and that a plan would not do. The others may
 // be safe only along with them, as a delete is with the create that takes the object's place.
 func (a *Approved) LeftOut(p *Plan) []Mismatch {
-	planned, waits := a.byID(p), waiting(p)
+	planned := a.byID(p)
+	waits := a.waiting(p, planned)
 	var all []Mismatch
 	for _, id := range slices.Sorted(maps.Keys(a.changes)) {
-		approved, c := a.changes[id], planned[id]
-		if !waits(c) && a.isLeftOut(p, approved, c) {
+		if approved := a.changes[id]; !waits(id) && a.isLeftOut(p, approved, planned[id]) {
+			all = append(all, leftOut(approved.Address, approved.Action))
+		}
+	}
+	narrowing := a.narrowing(p)
+	for id, approved := range a.deferrals {
+		if !waits(id) && a.isDeferralLeftOut(p, approved, planned[id], narrowing) {
 			all = append(all, leftOut(approved.Address, approved.Action))
 		}
 	}
@@ -255,10 +261,18 @@ func (h hasher) byID(p *Plan) map[string]*change.Change {
 	return planned
 }
 
-// waiting tells what may wait for an undecided create: it is held back, or not planned at all, and the apply does not finish.
-func waiting(p *Plan) func(*change.Change) bool {
+// waiting tells, by ID, what is deferred, and what may wait for an undecided create.
+// The latter is held back, or not planned at all, and the apply does not finish.
+func (h hasher) waiting(p *Plan, planned map[string]*change.Change) func(id string) bool {
+	deferred := map[string]bool{}
+	for _, d := range p.Deferrals {
+		deferred[h.id(d.Change.Addr.String())] = true
+	}
 	undecided := slices.ContainsFunc(p.Interrupted, func(u *change.Interrupted) bool { return u.Fate == change.Undecided })
-	return func(c *change.Change) bool { return undecided && (c == nil || c.Held != nil) }
+	return func(id string) bool {
+		c := planned[id]
+		return deferred[id] || undecided && (c == nil || c.Held != nil)
+	}
 }
 
 // isLeftOut takes nil for an address that the plan does not have.

@@ -3,6 +3,7 @@ package review
 import (
 	"crypto/rand"
 	"slices"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -19,6 +20,12 @@ type approvedDeferral struct {
 	approvedChange `json:",inline"`
 	// Pattern says which keys of its address were unknown.
 	Pattern pattern `json:"pattern"`
+	// Module, Type and Name are those of its block.
+	Module addr.Module `json:"module,omitempty"`
+	Type   string      `json:"type"`
+	Name   string      `json:"name"`
+	// Narrowing is as hasher.narrowing gave it for the plan.
+	Narrowing string `json:"narrowing,omitempty"`
 }
 
 // pattern has a letter for each module step of an address, and one for the resource.
@@ -80,7 +87,23 @@ func (h hasher) approveDeferral(p *Plan, c *change.Change) approvedDeferral {
 	} else {
 		approved.New = h.shapeOf(p.arguments(c, c.After))
 	}
-	return approvedDeferral{approved, patternOf(c.Addr.Instance)}
+	return approvedDeferral{approvedChange: approved, Pattern: patternOf(c.Addr.Instance), Module: c.Addr.Module.Module(), Type: c.Addr.Type, Name: c.Addr.Name}
+}
+
+// narrowing hashes -target and -exclude. It is "" for a plan without them.
+func (h hasher) narrowing(p *Plan) string {
+	var flags []string
+	for _, target := range p.Targets {
+		flags = append(flags, "target "+target.String())
+	}
+	for _, target := range p.Excludes {
+		flags = append(flags, "exclude "+target.String())
+	}
+	if flags == nil {
+		return ""
+	}
+	slices.Sort(flags)
+	return h.hash("narrowing", []byte(strings.Join(flags, "\n")))
 }
 
 // arguments is a plain view of what a block says of an object, before its provider has added or normalised anything.
@@ -122,7 +145,7 @@ func (a *Approved) deferredAgain(p *Plan, c *change.Change) *Mismatch {
 	case approved == nil && a.hasChangeOf(c.Addr):
 		return nil // the round that plans it is held to that change
 	case approved == nil || (approved.Action == change.Delete) != (c.Action == change.Delete):
-		return &Mismatch{Problem: "would be deferred, which was not reviewed"}
+		return new(unreviewed("", c.Action))
 	case !a.hasProviderOf(approved, c):
 		return otherTerms()
 	case c.Action == change.Delete:
@@ -189,4 +212,17 @@ func (r remainder) deferredRemoval(approved *approvedDeferral) *Mismatch {
 	}
 	r.view = view{r.Recorded, noValue, r.view.at}.plain()
 	return r.removal(&approved.approvedChange)
+}
+
+// isDeferralLeftOut takes the change at the deferral's own address, or nil. Unknown keys may turn out to be none,
+// so their block counts as left out only if the plan may not have looked at it.
+func (a *Approved) isDeferralLeftOut(p *Plan, approved *approvedDeferral, c *change.Change, narrowing string) bool {
+	switch {
+	case approved.Action == change.Delete:
+		return a.isLeftOut(p, &approved.approvedChange, c)
+	case !strings.ContainsRune(string(approved.Pattern), unknownKey):
+		return !a.did(Written, &approved.approvedChange) && (c == nil || c.Unplanned)
+	}
+	block := addr.Block{Module: approved.Module, Resource: addr.Resource{Mode: addr.Managed, Type: approved.Type, Name: approved.Name}}
+	return p.Config.Tree.Resource(block) == nil || narrowing != "" && narrowing != approved.Narrowing
 }
