@@ -52,6 +52,7 @@ func deferring() *Plan {
 		boxDeferral("each", addr.AnyKey(), Create, nil, boxArguments(unknownText)),
 		boxDeferral("unread", addr.Key{}, Delete, withID("3"), nil),
 	}
+	p.deferrals[0].Kept = []addr.Object{eachBox(NoOp, nil).Addr}
 	p.Outputs, p.deferredOutputs = []*OutputChange{{Name: "o", Action: Create, Before: cty.NullVal(cty.String), After: unknownText}}, []string{"o"}
 	return p
 }

@@ -220,7 +220,7 @@ func (e *encoder) deferral(p *Plan, d *change.Deferral) {
 	}
 	e.unordered(kept)
 	v := p.view(d.Change)
-	if d.Change.Action != change.Delete {
+	if !removes(d.Change.Action) {
 		v.before = noValue // every known argument is approved, whether or not an object has it already
 	}
 	e.object(v)

@@ -178,6 +178,8 @@ func (r remainder) repeat(approved *approvedChange) *Mismatch {
 	return found
 }
 
+func removes(action change.Action) bool { return action == change.Delete || action == change.Forget }
+
 // removal holds a delete or a forget to the very object that was reviewed.
 func (r remainder) removal(approved *approvedChange) *Mismatch {
 	id := r.id(r.Addr.String()) // a deposed object has steps of its own
@@ -281,7 +283,7 @@ func (a *Approved) isLeftOut(p *Plan, approved *approvedChange, c *change.Change
 	switch {
 	case approved.Action == change.NoOp || a.did(Written, approved) || c != nil && c.Action != change.NoOp:
 		return false
-	case approved.Action == change.Delete || approved.Action == change.Forget:
+	case removes(approved.Action):
 		return exists && !a.did(Removed, approved)
 	case !exists || c.Held != nil:
 		return true

@@ -10,10 +10,11 @@ import (
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/object/change"
 	"github.com/plinth-iac/plinth/internal/value/secrets"
+	"github.com/plinth-iac/plinth/state"
 )
 
 // To approve a deferral is to approve creating the instances that it matches, with the arguments that
-// were known. That of an object which has left the configuration approves deleting that object.
+// were known. That of an object which has left the configuration approves removing that object.
 
 // approvedDeferral is a deferral of managed objects. Its New is the shape of the arguments, and not of a planned value.
 type approvedDeferral struct {
@@ -24,6 +25,8 @@ type approvedDeferral struct {
 	Module addr.Module `json:"module,omitempty"`
 	Type   string      `json:"type"`
 	Name   string      `json:"name"`
+	// Existing has the IDs of the objects that it kept, in order.
+	Existing []string `json:"existing,omitempty"`
 	// Narrowing is as hasher.narrowing gave it for the plan.
 	Narrowing string `json:"narrowing,omitempty"`
 }
@@ -80,14 +83,20 @@ func (p *Plan) Later(known *secrets.Set) *Approved {
 	return left.record(h, known).index(h, done)
 }
 
-func (h hasher) approveDeferral(p *Plan, c *change.Change) approvedDeferral {
-	approved := approvedChange{ID: h.id(c.Addr.String()), Action: c.Action, Terms: []string{h.providerTerm(c.Provider)}}
-	if c.Action == change.Delete {
+func (h hasher) approveDeferral(p *Plan, d *change.Deferral) approvedDeferral {
+	c := d.Change
+	approved := approvedDeferral{Pattern: patternOf(c.Addr.Instance), Module: c.Addr.Module.Module(), Type: c.Addr.Type, Name: c.Addr.Name}
+	approved.approvedChange = approvedChange{ID: h.id(c.Addr.String()), Action: c.Action, Terms: []string{h.providerTerm(c.Provider)}}
+	for _, at := range d.Kept {
+		approved.Existing = append(approved.Existing, h.id(at.String()))
+	}
+	slices.Sort(approved.Existing)
+	if removes(c.Action) {
 		approved.Old = h.old(p.view(c).plain())
 	} else {
 		approved.New = h.shapeOf(p.arguments(c, c.After))
 	}
-	return approvedDeferral{approvedChange: approved, Pattern: patternOf(c.Addr.Instance), Module: c.Addr.Module.Module(), Type: c.Addr.Type, Name: c.Addr.Name}
+	return approved
 }
 
 // narrowing hashes -target and -exclude. It is "" for a plan without them.
@@ -144,11 +153,11 @@ func (a *Approved) deferredAgain(p *Plan, c *change.Change) *Mismatch {
 	switch {
 	case approved == nil && a.hasChangeOf(c.Addr):
 		return nil // the round that plans it is held to that change
-	case approved == nil || (approved.Action == change.Delete) != (c.Action == change.Delete):
+	case approved == nil || approved.Action != c.Action && (removes(approved.Action) || removes(c.Action)):
 		return new(unreviewed("", c.Action))
 	case !a.hasProviderOf(approved, c):
 		return otherTerms()
-	case c.Action == change.Delete:
+	case removes(c.Action):
 		return nil
 	}
 	return a.otherArguments(approved, p.arguments(c, c.After))
@@ -170,7 +179,7 @@ func (r remainder) deferred() *Mismatch {
 		return new(unreviewed("", r.Action))
 	case !r.hasProviderOf(approved, r.Change) || r.Moved() || r.ChangesMode() || r.Adopts() && !r.interrupted:
 		return otherTerms()
-	case approved.Action == change.Delete:
+	case removes(approved.Action):
 		return r.deferredRemoval(approved)
 	}
 	// Steps are noted under the address of the instance.
@@ -187,10 +196,16 @@ func (r remainder) deferred() *Mismatch {
 		return r.repeat(create)
 	case r.Action == change.Create,
 		r.Action.Creates() && r.leftTainted(create),
-		r.Action == change.Update && (written || r.Adopts() || r.did(Begun, create)): // it finishes a create
+		r.Action == change.Update && (written || r.standsIn(approved, create)):
 		return r.deferredCreate(approved)
 	}
 	return &Mismatch{Problem: "was deferred, and would now be " + outcome(r.Action)}
+}
+
+// standsIn reports whether the object was found or imported since the review, in place of a create. A narrowed plan may not have seen all that existed.
+func (r remainder) standsIn(approved *approvedDeferral, create *approvedChange) bool {
+	_, existed := slices.BinarySearch(approved.Existing, create.ID)
+	return r.Adopts() || r.did(Begun, create) || r.Prior.Adopted != state.Adoption{} && !existed && approved.Narrowing == ""
 }
 
 func (r remainder) deferredCreate(approved *approvedDeferral) *Mismatch {
@@ -203,8 +218,11 @@ func (r remainder) deferredCreate(approved *approvedDeferral) *Mismatch {
 
 // deferredRemoval allows for what refreshing finds, since the review could only show the object as state held it.
 func (r remainder) deferredRemoval(approved *approvedDeferral) *Mismatch {
-	if r.Action != change.Delete || r.id(r.Addr.String()) != approved.ID {
-		return new(otherAction("", change.Delete, r.Action))
+	switch {
+	case r.id(r.Addr.String()) != approved.ID:
+		return new(unreviewed("", r.Action))
+	case r.Action != approved.Action:
+		return new(otherAction("", approved.Action, r.Action))
 	}
 	found := r.removal(&approved.approvedChange)
 	if found == nil || otherSums(onlyUnique(approved.Old), onlyUnique(r.old(r.view))) != nil {
@@ -218,7 +236,7 @@ func (r remainder) deferredRemoval(approved *approvedDeferral) *Mismatch {
 // so their block counts as left out only if the plan may not have looked at it.
 func (a *Approved) isDeferralLeftOut(p *Plan, approved *approvedDeferral, c *change.Change, narrowing string) bool {
 	switch {
-	case approved.Action == change.Delete:
+	case removes(approved.Action):
 		return a.isLeftOut(p, &approved.approvedChange, c)
 	case !strings.ContainsRune(string(approved.Pattern), unknownKey):
 		return !a.did(Written, &approved.approvedChange) && (c == nil || c.Unplanned)
