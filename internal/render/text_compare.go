@@ -162,10 +162,10 @@ func (p *printer) alteredOutput(side comparedPlan, a, b *plan.OutputChange) (sho
 }
 
 func (p *printer) alteredValues(was, is comparedPlan, address string) (shown bool) {
-	if len(was.changes[address]) != 1 || len(is.changes[address]) != 1 || was.plan.Mode == plan.RefreshOnly || is.plan.Mode == plan.RefreshOnly {
+	a, b := was.only(address), is.only(address)
+	if a == nil || b == nil || was.plan.Mode == plan.RefreshOnly || is.plan.Mode == plan.RefreshOnly {
 		return false
 	}
-	a, b := was.changes[address][0], is.changes[address][0]
 	schemaA, errA := was.schema(a)
 	schemaB, errB := is.schema(b)
 	if errA != nil || errB != nil || !sameButForValues(a, b) {
@@ -185,8 +185,20 @@ func (p *printer) alteredValues(was, is comparedPlan, address string) (shown boo
 	return shown
 }
 
+// only is the one change or deferral at an address, or nil.
+func (side comparedPlan) only(address string) *plan.Change {
+	if d := side.deferred[address]; d != nil {
+		return d.Change
+	}
+	if changes := side.changes[address]; len(changes) == 1 {
+		return changes[0]
+	}
+	return nil
+}
+
 func sameButForValues(a, b *plan.Change) bool {
 	return a.Action == b.Action && a.Reason == b.Reason && a.Provider == b.Provider && a.Awaits == b.Awaits && a.DeletedWith == b.DeletedWith &&
+		change.NotesOf(a).DeleteDeferred == change.NotesOf(b).DeleteDeferred &&
 		a.Moved() == b.Moved() && (!a.Moved() || a.Stored.Addr.Instance == b.Stored.Addr.Instance) &&
 		a.Adopts() == b.Adopts() && (a.Import == nil) == (b.Import == nil) && (a.Import == nil || a.Import.String() == b.Import.String())
 }
