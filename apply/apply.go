@@ -77,7 +77,7 @@ func Run(ctx context.Context, p *plan.Plan, opts Options) hcl.Diagnostics {
 	variables := make(map[string]cty.Value, len(p.Variables))
 	maps.Copy(variables, p.Variables)
 	maps.Copy(variables, opts.Variables)
-	if diags := check(p, opts.Store, variables); diags.HasErrors() {
+	if diags := check(p, opts, variables); diags.HasErrors() {
 		return diags
 	}
 	running, stop := context.WithCancel(ctx)
@@ -137,15 +137,15 @@ func Run(ctx context.Context, p *plan.Plan, opts Options) hcl.Diagnostics {
 	return a.walk.Close()
 }
 
-func check(p *plan.Plan, store *state.Store, variables map[string]cty.Value) hcl.Diagnostics {
-	switch now := store.Version(); {
+func check(p *plan.Plan, opts Options, variables map[string]cty.Value) hcl.Diagnostics {
+	switch now := opts.Store.Version(); {
 	case p.Errored:
 		return diag.Error(nil, "Cannot apply incomplete plan", "Planning ended with an error, so this plan cannot be applied.")
 	case p.Rules.Failed():
 		return p.Rules.Refusal(true)
 	case now.Lineage != p.State.Lineage && p.State.Lineage != "":
 		return diag.Error(nil, "Plan belongs to another state", "This state has a different lineage from the one that was planned against. Make a new plan.")
-	case now != p.State:
+	case now != p.State && !onlyUploaded(opts.Gate, p.State):
 		return diag.Error(nil, "Saved plan is stale", "State has changed since the plan was made. Make a new plan.")
 	}
 	var diags hcl.Diagnostics

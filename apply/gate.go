@@ -25,6 +25,12 @@ type Gate interface {
 	Admit(ctx context.Context, intent *state.Intent) error
 }
 
+// onlyUploaded reports whether the serials since a version were all taken by the uploads behind a gate, which change nothing.
+func onlyUploaded(gate Gate, since state.Version) bool {
+	uploading, ok := gate.(interface{ Unchanged(state.Version) bool })
+	return ok && uploading.Unchanged(since)
+}
+
 // admit reports whether a call may be made. A refusal stops no call that is in flight.
 func (a *applier) admit(intent *state.Intent) (bool, hcl.Diagnostics) {
 	if a.Gate == nil || a.isOnlyState(intent.Object.Addr, intent.Object.Provider) {

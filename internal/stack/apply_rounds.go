@@ -39,7 +39,7 @@ type rounds struct {
 	// last is the plan of the latest round to be applied, and count how many have been.
 	last  *plan.Plan
 	count int
-	// owed lists the -replace options that no round has carried out.
+	// owed lists the replacements that no round has made, and that a new plan would have to be asked for.
 	owed     []addr.Instance
 	loggedIn time.Time
 }
@@ -103,6 +103,7 @@ func (r *rounds) next() (*plan.Plan, error) {
 		return nil, r.failed(err)
 	}
 	_ = r.report(PlanOptions{Replace: r.owed}.unmatched(later, now)) // never a failure
+	r.oweTriggered(later)
 	if err := r.admit(later, now); err != nil {
 		return nil, err
 	}

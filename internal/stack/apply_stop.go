@@ -38,7 +38,6 @@ func (r *rounds) refusedByRule() error {
 // The round's own plan would not do: it leaves out what earlier rounds settled, so no other run would have its digest.
 func (r *rounds) handOver(later *plan.Plan, mismatches []review.Mismatch, now *state.Snapshot) error {
 	s := r.s
-	r.oweTriggered(later)
 	why := "The next round goes beyond the reviewed plan:" + listed(mismatches)
 	s.say("\nThat goes beyond the reviewed plan. Planning all that remains, for a new review.")
 	next := later.NextRound()

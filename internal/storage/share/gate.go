@@ -23,6 +23,8 @@ type Gate struct {
 	// told is the serial of the last write that the backend has acknowledged in this run.
 	told    uint64
 	waiting int
+	// changed is the serial of the last commit that did more than take a serial for an upload.
+	changed uint64
 	// approved is a serial that has this run's approval, without which no other runner could take the run up.
 	approved uint64
 	// failure is the last write's, and failures counts all that have failed.
@@ -37,10 +39,18 @@ type Gate struct {
 }
 
 func newGate(hold *hold, replica *replica, wake func()) *Gate {
-	return &Gate{hold: hold, replica: replica, wake: wake, window: newWindow(nil), news: make(chan struct{})}
+	return &Gate{hold: hold, replica: replica, wake: wake, changed: replica.latest().Serial, window: newWindow(nil), news: make(chan struct{})}
 }
 
-// Expect is given the creates to come, in the order in which they are likely to start.
+// Unchanged reports whether the state still holds what it held at a version. Uploads take serials of their own, also between two rounds.
+func (g *Gate) Unchanged(since state.Version) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	now := g.replica.latest()
+	return since.Lineage == now.Lineage && g.changed <= since.Serial && since.Serial <= now.Serial
+}
+
+// Expect is given a round's creates, in the order in which they are likely to start.
 func (g *Gate) Expect(coming []*state.Intent) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -133,11 +143,14 @@ func (g *Gate) failed(err error) {
 	g.announce()
 }
 
-// follow notices the creates that have ended, and an approval.
+// follow notices changes, the creates that have ended, and an approval.
 func (g *Gate) follow(batches []state.Batch) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, batch := range batches {
+		if batch.Len() > 0 || batch.Version.Lineage != "" {
+			g.changed = g.replica.latest().Serial
+		}
 		if a := batch.Approval; a != nil && len(a.Changes) > 0 {
 			g.approved = g.replica.latest().Serial
 		}
