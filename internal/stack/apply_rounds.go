@@ -2,14 +2,12 @@ package stack
 
 import (
 	"maps"
-	"slices"
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/apply"
-	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/review"
 	"github.com/plinth-iac/plinth/plan"
 	"github.com/plinth-iac/plinth/state"
@@ -37,16 +35,14 @@ type rounds struct {
 	// approved is the last plan that someone agreed to.
 	approved *plan.Plan
 	// last is the plan of the latest round to be applied, and count how many have been.
-	last  *plan.Plan
-	count int
-	// owed lists the replacements that no round has made, and that a new plan would have to be asked for.
-	owed     []addr.Instance
+	last     *plan.Plan
+	count    int
 	loggedIn time.Time
 }
 
 // applyInRounds succeeds only once nothing is deferred, and then returns the last round's plan. It reports its own errors.
 func (s *Stack) applyInRounds(made *plan.Plan, by consent, opts apply.Options) (*plan.Plan, error) {
-	r := &rounds{s: s, consent: by, opts: opts, approved: made, owed: slices.Clone(made.NextRound().Replace), loggedIn: time.Now()}
+	r := &rounds{s: s, consent: by, opts: opts, approved: made, loggedIn: time.Now()}
 	s.describe(made, opts.Approval)
 	for {
 		if err := r.apply(made); err != nil || made.Complete() {
@@ -72,10 +68,6 @@ func (r *rounds) apply(made *plan.Plan) error {
 	}
 	r.last = made
 	r.count++
-	if len(r.owed) > 0 {
-		created := createdBy(made)
-		r.owed = slices.DeleteFunc(r.owed, func(at addr.Instance) bool { return created[at] })
-	}
 	if !made.Complete() {
 		s.say("\nRound %d is done: %s\n\nRound %d: planning what was deferred.", r.count, progress.Counts().Done(), r.count+1)
 	}
@@ -102,8 +94,6 @@ func (r *rounds) next() (*plan.Plan, error) {
 	if err != nil {
 		return nil, r.failed(err)
 	}
-	_ = r.report(PlanOptions{Replace: r.owed}.unmatched(later, now)) // never a failure
-	r.oweTriggered(later)
 	if err := r.admit(later, now); err != nil {
 		return nil, err
 	}
@@ -145,7 +135,7 @@ func (r *rounds) admit(later *plan.Plan, now *state.Snapshot) error {
 		}
 	}
 	if len(mismatches) > 0 && r.consent != prompted {
-		return r.handOver(later, mismatches, now)
+		return r.handOver(mismatches, now)
 	}
 	if err := s.ui.Round(later); err != nil {
 		return r.failed(s.fail("Cannot show the plan", "%s.", err))

@@ -2,10 +2,9 @@ package stack
 
 import (
 	"fmt"
-	"slices"
 
-	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/object/change"
+	"github.com/plinth-iac/plinth/internal/object/lifecycle"
 	"github.com/plinth-iac/plinth/internal/review"
 	"github.com/plinth-iac/plinth/plan"
 	"github.com/plinth-iac/plinth/state"
@@ -36,14 +35,14 @@ func (r *rounds) refusedByRule() error {
 
 // handOver stops at a round that goes beyond its review, and shows a plan that a new review can approve.
 // The round's own plan would not do: it leaves out what earlier rounds settled, so no other run would have its digest.
-func (r *rounds) handOver(later *plan.Plan, mismatches []review.Mismatch, now *state.Snapshot) error {
+func (r *rounds) handOver(mismatches []review.Mismatch, now *state.Snapshot) error {
 	s := r.s
 	why := "The next round goes beyond the reviewed plan:" + listed(mismatches)
 	s.say("\nThat goes beyond the reviewed plan. Planning all that remains, for a new review.")
-	next := later.NextRound()
+	next := r.last.NextRound()
 	whole, err := r.plan(plan.Options{
 		Config: next.Config, Variables: next.Variables, Workspace: next.Workspace, Targets: next.Targets, Excludes: next.Excludes,
-		SkipRefresh: next.SkipRefresh, RetryUnknown: next.RetryUnknown, Waivers: next.Waivers, Replace: r.owed, Defer: true,
+		SkipRefresh: next.SkipRefresh, RetryUnknown: next.RetryUnknown, Waivers: next.Waivers, Defer: true,
 	}, now)
 	if err == nil {
 		err = s.ui.Planned(whole)
@@ -58,31 +57,19 @@ func (r *rounds) handOver(later *plan.Plan, mismatches []review.Mismatch, now *s
 		"  plinth apply -expect="+whole.Digest()+r.replaceAdvice())
 }
 
-// oweTriggered keeps the replacements whose trigger an earlier round has changed, since a new plan would see no need for them.
-func (r *rounds) oweTriggered(later *plan.Plan) {
-	for _, c := range later.Changes {
-		if c.Reason == plan.ReplaceTriggered && !slices.Contains(r.owed, c.Addr.Instance) {
-			r.owed = append(r.owed, c.Addr.Instance)
-		}
-	}
-}
-
 func (r *rounds) runAgain() string {
-	if r.opts.Approval != nil && len(r.opts.Approval.Changes) > 0 { // state knows which replacements are owed
+	if r.opts.Approval != nil && len(r.opts.Approval.Changes) > 0 { // so the run can be resumed
 		return "To go on, run the command again, without any plan file."
 	}
 	return "To go on, plan and apply again." + r.replaceAdvice()
 }
 
-// replaceAdvice keeps the next run from repeating a replacement, and from leaving one out.
+// replaceAdvice keeps the next run from repeating a replacement.
 func (r *rounds) replaceAdvice() string {
-	switch {
-	case len(r.owed) > 0:
-		return "\n\nThese replacements are still owed. Give -replace for them, and for no other:" + listed(r.owed)
-	case len(r.last.NextRound().Replace) > 0:
-		return "\n\nLeave out -replace, since those replacements have been made."
+	if len(r.last.NextRound().Replace) == 0 {
+		return ""
 	}
-	return ""
+	return "\n\nLeave out -replace. State remembers any replacement that is still owed."
 }
 
 func (r *rounds) sayStopped(why, advice string) error {
@@ -104,6 +91,9 @@ func leftBy(made *plan.Plan) (left []leftover) {
 		if change.NotesOf(c).DeleteDeferred {
 			left = append(left, leftover("deleting the old object of "+c.Addr.String()))
 		}
+		if owesReplacement(c) {
+			left = append(left, leftover("replacing "+c.Addr.String()+", which is still owed"))
+		}
 	}
 	for _, name := range reviewed.DeferredOutputs {
 		left = append(left, leftover("output."+name))
@@ -111,12 +101,10 @@ func leftBy(made *plan.Plan) (left []leftover) {
 	return left
 }
 
-func createdBy(made *plan.Plan) map[addr.Instance]bool {
-	created := map[addr.Instance]bool{}
-	for _, c := range made.Changes {
-		if c.Action.Creates() {
-			created[c.Addr.Instance] = true
-		}
+func owesReplacement(c *plan.Change) bool {
+	if !change.NotesOf(c).Kept || c.Prior == nil {
+		return false
 	}
-	return created
+	owed, _ := c.Prior.Care.Condition(lifecycle.ReplacementOwed)
+	return owed.Holds
 }

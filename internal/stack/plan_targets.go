@@ -27,7 +27,7 @@ func (f PlanOptions) unmatched(made *plan.Plan, snapshot *state.Snapshot) hcl.Di
 	detail := strings.TrimSpace(strings.Join([]string{
 		known.Explain("-target=%s matches nothing.", withoutDeferred(known.Lacking(f.Targets), made)),
 		known.Explain("-exclude=%s matches nothing, so it holds nothing back.", excludes),
-		exactAddresses(instances).Explain("-replace=%s replaces nothing.", withoutDeferred(f.unreplaced(made), made)),
+		exactAddresses(instances).Explain("-replace=%s replaces nothing.", f.unreplaced(made)),
 	}, "\n"))
 	if detail == "" {
 		return nil
@@ -44,12 +44,17 @@ func withoutDeferred(targets []addr.Target, made *plan.Plan) []addr.Target {
 	return slices.DeleteFunc(targets, func(t addr.Target) bool { return deferred[keyless(t)] })
 }
 
-// unreplaced lists the -replace options that the plan does not carry out.
+// unreplaced lists the -replace options that neither the plan nor a later round carries out.
 func (f PlanOptions) unreplaced(made *plan.Plan) []addr.Target {
 	if len(f.Replace) == 0 {
 		return nil
 	}
-	created := createdBy(made)
+	created := map[addr.Instance]bool{}
+	for _, c := range made.Changes {
+		if c.Action.Creates() || owesReplacement(c) {
+			created[c.Addr.Instance] = true
+		}
+	}
 	var idle []addr.Target
 	for _, at := range f.Replace {
 		if !created[at] {
