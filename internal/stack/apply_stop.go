@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/plinth-iac/plinth/internal/object/change"
-	"github.com/plinth-iac/plinth/internal/object/lifecycle"
 	"github.com/plinth-iac/plinth/internal/review"
 	"github.com/plinth-iac/plinth/plan"
 	"github.com/plinth-iac/plinth/state"
@@ -102,9 +101,5 @@ func leftBy(made *plan.Plan) (left []leftover) {
 }
 
 func owesReplacement(c *plan.Change) bool {
-	if !change.NotesOf(c).Kept || c.Prior == nil {
-		return false
-	}
-	owed, _ := c.Prior.Care.Condition(lifecycle.ReplacementOwed)
-	return owed.Holds
+	return change.NotesOf(c).Kept && c.Prior != nil && c.Prior.Care.OwesReplacement()
 }
