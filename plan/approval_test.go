@@ -27,7 +27,7 @@ func login(user, token cty.Value) cty.Value {
 // boxArguments are those of a deferred box, in which the parts that its key decides are as given.
 func boxArguments(part cty.Value) boxValues {
 	return boxValues{
-		"id": unknownText, "hash": unknownText, "name": cty.StringVal("n"), "password": cty.StringVal("hunter2").Mark(marks.Sensitive),
+		"name": cty.StringVal("n"), "password": cty.StringVal("hunter2").Mark(marks.Sensitive),
 		"data":  cty.ObjectVal(boxValues{"key": part, "size": cty.NumberIntVal(1)}),
 		"login": cty.SetVal([]cty.Value{login(cty.StringVal("ann"), part), login(cty.StringVal("bob"), cty.StringVal("t"))}),
 	}
@@ -36,6 +36,9 @@ func boxArguments(part cty.Value) boxValues {
 func boxDeferral(name string, key addr.Key, action Action, before, after boxValues) *change.Deferral {
 	c := boxChange(name, action, before, after)
 	c.Addr.Key, c.Stored, c.Prior = key, nil, nil
+	if after != nil {
+		change.NotesOf(c).Arguments = c.After
+	}
 	return &change.Deferral{Change: c, Cause: &eval.Deferral{Reason: eval.KeysUnknown, Why: "its keys are not known yet"}}
 }
 
@@ -128,6 +131,7 @@ func TestWhatALaterRoundMayChange(t *testing.T) {
 		"no change":       {eachBox(NoOp, withID("9")), ""},
 		"argument":        {withArgument("name", text("other")), "differs in name"},
 		"unset argument":  {withArgument("name", cty.NullVal(cty.String)), "differs in name"},
+		"was computed":    {withArgument("id", text("chosen")), "differs in id"},
 		"known no more":   {withArgument("name", unknownText), "differs in name"},
 		"secret":          {withArgument("password", text("other").Mark(marks.Sensitive)), "differs in password"},
 		"lost block":      {withArgument("login", cty.SetVal([]cty.Value{login(text("ann"), text("k"))})), "differs in login"},
@@ -168,17 +172,22 @@ func TestALaterRoundRepeatsNoChange(t *testing.T) {
 		}
 	}
 	tainted := edited(eachBox(DeleteThenCreate, withID("9")), func(c *Change) { c.Prior.Tainted = true })
+	renamed, rekeyed := eachBox(Update, withID("9")), eachBox(Update, withID("9"))
+	setMember("name", cty.StringVal("other"), &change.NotesOf(renamed).Arguments)
+	setMember("data", boxArguments(cty.StringVal("other"))["data"], &rekeyed.After, &change.NotesOf(rekeyed).Arguments)
 	pending := edited(eachBox(Update, withID("9")), func(c *Change) { c.Prior.Care.Pending = true })
 	for name, c := range map[string]struct {
 		change *Change
 		done   review.Step
 		want   string
 	}{
-		"made, and gone":     {eachBox(Create, nil), review.Written, "has been created under this approval, and would now be created"},
-		"made, and tainted":  {tainted, review.Written, "would now be deleted and created again"},
-		"made, and edited":   {eachBox(Update, withID("9")), review.Written, "would now be updated in name"},
-		"made, and pending":  {pending, review.Written, ""},
-		"its create tainted": {tainted, review.Tainted, ""},
+		"made, and gone":      {eachBox(Create, nil), review.Written, "has been created under this approval, and would now be created"},
+		"made, and tainted":   {tainted, review.Written, "would now be deleted and created again"},
+		"made, and differs":   {eachBox(Update, withID("9")), review.Written, ""},
+		"made, and edited":    {renamed, review.Written, "differs in name"},
+		"made, and known now": {rekeyed, review.Written, "would now be updated in data"},
+		"made, and pending":   {pending, review.Written, ""},
+		"its create tainted":  {tainted, review.Tainted, ""},
 	} {
 		expectMismatch(t, name, exceeding(recorded(t, shown, c.change.Addr, c.done), boxPlan(c.change)), c.want)
 	}
@@ -277,9 +286,12 @@ func TestDigestCoversDeferrals(t *testing.T) {
 		"pattern":  func(_ *Plan, d *change.Deferral) { d.Change.Addr.Key = addr.StringKey("*") },
 		"action":   func(_ *Plan, d *change.Deferral) { d.Change.Action = Update },
 		"provider": func(_ *Plan, d *change.Deferral) { d.Change.Provider.Alias = "other" },
-		"argument": func(_ *Plan, d *change.Deferral) { setMember("name", cty.StringVal("x"), &d.Change.After) },
+		"argument": func(_ *Plan, d *change.Deferral) {
+			setMember("name", cty.StringVal("x"), &change.NotesOf(d.Change).Arguments)
+		},
+		"unknown argument": func(_ *Plan, d *change.Deferral) { setMember("id", unknownText, &change.NotesOf(d.Change).Arguments) },
 		"secret": func(_ *Plan, d *change.Deferral) {
-			setMember("password", cty.StringVal("x").Mark(marks.Sensitive), &d.Change.After)
+			setMember("password", cty.StringVal("x").Mark(marks.Sensitive), &change.NotesOf(d.Change).Arguments)
 		},
 		"kept object":     func(p *Plan, d *change.Deferral) { d.Kept = []addr.Object{p.Changes[0].Addr} },
 		"deleted object":  func(p *Plan, _ *change.Deferral) { setMember("id", cty.StringVal("9"), &p.deferrals[1].Change.Before) },

@@ -75,12 +75,13 @@ func (pl *planner) deferInstance(i *eval.Instance, why *eval.Deferral) hcl.Diagn
 	i.Defer()
 	pl.noteTriggered(i)
 	provider, _ := i.Provider() // without its key, if that is not known
-	after, diags := resource.Foresee(i)
+	arguments, diags := resource.Foresee(i)
 	if diags.HasErrors() {
 		return diags
 	}
 	c := absent(i.Addr.Current(), provider, i.Of.Schema)
-	c.Action, c.After = Create, after
+	c.Action, c.After = Create, resource.Expected(i.Of.Schema, arguments)
+	change.NotesOf(c).Arguments = arguments
 	if i.Addr.Mode == addr.Data {
 		c.Action = Read
 	}

@@ -11,12 +11,7 @@ import (
 // deferrals writes what the plan leaves to later rounds, and the options that they need.
 func (w fileWriter) deferrals(p *Plan) {
 	for _, c := range p.Changes {
-		notes := change.NotesOf(c)
-		w.Flags(notes.Kept, notes.DeleteDeferred, notes.Arguments != cty.NilVal)
-		if notes.Arguments != cty.NilVal {
-			w.Value(notes.Arguments)
-			w.Blame(c.Addr.String)
-		}
+		w.roundNotes(c)
 	}
 	// Many deferrals may share one cause, which may await many resources.
 	var causes []*eval.Deferral
@@ -38,6 +33,7 @@ func (w fileWriter) deferrals(p *Plan) {
 	w.changes(changes)
 	for _, d := range p.deferrals {
 		w.Uint(numbers[d.Cause])
+		w.roundNotes(d.Change)
 		wire.WriteList(w.Writer, d.Kept, w.Object)
 		wire.WriteList(w.Writer, change.NotesOf(d.Change).UnknownArguments, w.Text)
 	}
@@ -46,14 +42,27 @@ func (w fileWriter) deferrals(p *Plan) {
 	wire.WriteList(w.Writer, p.replace, w.Instance)
 }
 
+func (w fileWriter) roundNotes(c *Change) {
+	notes := change.NotesOf(c)
+	w.Flags(notes.Kept, notes.DeleteDeferred, notes.Arguments != cty.NilVal)
+	if notes.Arguments != cty.NilVal {
+		w.Value(notes.Arguments)
+		w.Blame(c.Addr.String)
+	}
+}
+
+func (r fileReader) roundNotes(c *Change) {
+	notes := change.NotesOf(c)
+	var hasArguments bool
+	r.Flags(&notes.Kept, &notes.DeleteDeferred, &hasArguments)
+	if hasArguments {
+		notes.Arguments = r.Value()
+	}
+}
+
 func (r fileReader) deferrals(p *Plan) {
 	for _, c := range p.Changes {
-		notes := change.NotesOf(c)
-		var hasArguments bool
-		r.Flags(&notes.Kept, &notes.DeleteDeferred, &hasArguments)
-		if hasArguments {
-			notes.Arguments = r.Value()
-		}
+		r.roundNotes(c)
 	}
 	causes := wire.ReadList(r.Reader, func() *eval.Deferral {
 		return &eval.Deferral{Reason: eval.DeferReason(r.Text()), Why: r.Text(), Source: r.source(), Awaited: wire.ReadList(r.Reader, r.Instance)}
@@ -63,6 +72,7 @@ func (r fileReader) deferrals(p *Plan) {
 		if r.Err() != nil {
 			return
 		}
+		r.roundNotes(c)
 		p.deferrals = append(p.deferrals, &change.Deferral{Change: c, Cause: causes[number], Kept: wire.ReadList(r.Reader, r.Object)})
 		change.NotesOf(c).UnknownArguments = wire.ReadList(r.Reader, r.Text)
 	}

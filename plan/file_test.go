@@ -156,7 +156,7 @@ func addSampleDeferrals(p *Plan, awaited addr.Instance) {
 	notes.DeleteDeferred, notes.Arguments, change.NotesOf(kept).Kept = true, p.Changes[0].Held.After, true
 	block := &Change{Provider: kept.Provider, Action: Create, After: notes.Arguments}
 	block.Addr.Instance = addr.Instance{Module: addr.ModuleInstance{}.Child("m", addr.AnyKey()), Resource: kept.Addr.Resource, Key: addr.AnyKey()}
-	change.NotesOf(block).UnknownArguments = []string{"id"}
+	*change.NotesOf(block) = change.Notes{UnknownArguments: []string{"id"}, Arguments: kept.After}
 	orphan.Action, orphan.Stored, orphan.Prior = Delete, nil, nil
 	cause := &eval.Deferral{
 		Reason: eval.KeysUnknown, Why: "the count of module.m is not known yet", Awaited: []addr.Instance{awaited},

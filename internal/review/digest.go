@@ -219,11 +219,11 @@ func (e *encoder) deferral(p *Plan, d *change.Deferral) {
 		kept[i] = e.take(start)
 	}
 	e.unordered(kept)
-	v := p.view(d.Change)
-	if !removes(d.Change.Action) {
-		v.before = noValue // every known argument is approved, whether or not an object has it already
+	if removes(d.Change.Action) {
+		e.object(p.view(d.Change))
+	} else {
+		e.object(p.arguments(d.Change))
 	}
-	e.object(v)
 }
 
 func providerText(provider addr.ProviderConfig) string {

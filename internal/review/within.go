@@ -170,6 +170,10 @@ func (r remainder) repeat(approved *approvedChange) *Mismatch {
 	if approved.Action == change.Update {
 		unshown = append(unshown, r.otherObject(approved)...)
 	}
+	return r.againIn(approved, unshown)
+}
+
+func (r remainder) againIn(approved *approvedChange, unshown []string) *Mismatch {
 	if len(unshown) == 0 {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"crypto/rand"
 	"slices"
 	"strings"
@@ -94,7 +95,7 @@ func (h hasher) approveDeferral(p *Plan, d *change.Deferral) approvedDeferral {
 	if removes(c.Action) {
 		approved.Old = h.old(p.view(c).plain())
 	} else {
-		approved.New = h.shapeOf(p.arguments(c, c.After))
+		approved.New = h.shapeOf(p.arguments(c).plain())
 	}
 	return approved
 }
@@ -115,9 +116,9 @@ func (h hasher) narrowing(p *Plan) string {
 	return h.hash("narrowing", []byte(strings.Join(flags, "\n")))
 }
 
-// arguments is a plain view of what a block says of an object, before its provider has added or normalised anything.
-func (p *Plan) arguments(c *change.Change, value cty.Value) view {
-	return view{noValue, value, p.view(c).at}.plain()
+// arguments is a view of what a block says of an object, before its provider has added or normalised anything.
+func (p *Plan) arguments(c *change.Change) view {
+	return view{noValue, change.NotesOf(c).Arguments, p.view(c).at}
 }
 
 // deferralOver finds the approved deferral that matches an object, or all that a narrower deferral matches.
@@ -137,7 +138,11 @@ func (a *Approved) hasProviderOf(approved *approvedDeferral, c *change.Change) b
 	return slices.Contains(approved.Terms, a.providerTerm(c.Provider)) || slices.Contains(approved.Terms, a.providerTerm(c.Provider.Block()))
 }
 
-func (a *Approved) otherArguments(approved *approvedDeferral, arguments view) *Mismatch {
+func (a *Approved) otherArguments(approved *approvedDeferral, p *Plan, c *change.Change) *Mismatch {
+	if change.NotesOf(c).Arguments == cty.NilVal {
+		return &Mismatch{Problem: "was planned without a record of its arguments, so they cannot be checked"}
+	}
+	arguments := p.arguments(c).plain()
 	switch {
 	case a.fits(approved.New, arguments):
 		return nil
@@ -160,7 +165,7 @@ func (a *Approved) deferredAgain(p *Plan, c *change.Change) *Mismatch {
 	case removes(c.Action):
 		return nil
 	}
-	return a.otherArguments(approved, p.arguments(c, c.After))
+	return a.otherArguments(approved, p, c)
 }
 
 // hasChangeOf counts the object that an approved replacement deposes.
@@ -193,27 +198,28 @@ func (r remainder) deferred() *Mismatch {
 	case r.Action.Creates() && written:
 		return r.again(create)
 	case r.Action == change.Update && written && !r.Prior.Care.Pending:
-		return r.repeat(create)
+		return cmp.Or(r.otherArguments(approved, r.plan, r.Change), r.repeatDeferred(create))
 	case r.Action == change.Create,
 		r.Action.Creates() && r.leftTainted(create),
 		r.Action == change.Update && (written || r.standsIn(approved, create)):
-		return r.deferredCreate(approved)
+		return r.otherArguments(approved, r.plan, r.Change)
 	}
 	return &Mismatch{Problem: "was deferred, and would now be " + outcome(r.Action)}
+}
+
+// repeatDeferred is repeat for arguments that fit. Where they were known or left out, what the provider makes of them was approved too.
+func (r remainder) repeatDeferred(create *approvedChange) *Mismatch {
+	unshown := slices.DeleteFunc(r.unshown(create.New, r.view), func(m member) bool {
+		argument, listed := create.New.Members[m.name]
+		return create.New.Kind == kindKeyed && (!listed || argument.Kind == kindHidden)
+	})
+	return r.againIn(create, namesIn(unshown))
 }
 
 // standsIn reports whether the object was found or imported since the review, in place of a create. A narrowed plan may not have seen all that existed.
 func (r remainder) standsIn(approved *approvedDeferral, create *approvedChange) bool {
 	_, existed := slices.BinarySearch(approved.Existing, create.ID)
 	return r.Adopts() || r.did(Begun, create) || r.Prior.Adopted != state.Adoption{} && !existed && approved.Narrowing == ""
-}
-
-func (r remainder) deferredCreate(approved *approvedDeferral) *Mismatch {
-	arguments := change.NotesOf(r.Change).Arguments
-	if arguments == cty.NilVal {
-		return &Mismatch{Problem: "was planned without a record of its arguments, so they cannot be checked"}
-	}
-	return r.otherArguments(approved, r.plan.arguments(r.Change, arguments))
 }
 
 // deferredRemoval allows for what refreshing finds, since the review could only show the object as state held it.

@@ -58,7 +58,7 @@ type Change struct {
 	notes Notes
 }
 
-// Notes are the parts of a Change that are not public. A plan file keeps only the first six.
+// Notes are the parts of a Change that are not public. A plan file keeps those down to Relations.
 type Notes struct {
 	// Identity is what the provider planned along with After.
 	Identity cty.Value
@@ -74,12 +74,13 @@ type Notes struct {
 	Kept bool
 	// DeleteDeferred means that the delete waits for a later round, since a deferred object may use what it deletes.
 	DeleteDeferred bool
-	// Earlier is the change that an earlier round of this run made to the object, if any.
-	Earlier *Change
-	// Arguments is as a Deferral's After. It is set only on a create that may have to be held to a deferral that was approved.
+	// Arguments is what the block writes: null where it sets nothing, and in write-only attributes.
+	// Only a Deferral's change has it, and one that may have to be held to a Deferral that was approved.
 	Arguments cty.Value
 	// Relations is nil for most types.
 	Relations *Relations
+	// Earlier is the change that an earlier round of this run made to the object, if any.
+	Earlier *Change
 	// Refreshed means that the provider was asked for the object, and found it.
 	Refreshed bool
 	// Reverted names the attributes that refreshing found changed, and that a plan would set again. Only a survey fills it in.

@@ -92,7 +92,6 @@ func Foresee(i *eval.Instance) (cty.Value, hcl.Diagnostics) {
 
 // Foreseen is a block's arguments in the form that Foresee gives them.
 func (c Client) Foreseen(in Input) cty.Value {
-	block := c.Schema.Block
 	// Validation refuses an ephemeral value elsewhere than in a write-only attribute. Until then it must not be kept.
 	withheld := in.marked
 	if marks.Contains(withheld, marks.Ephemeral) {
@@ -104,5 +103,11 @@ func (c Client) Foreseen(in Input) cty.Value {
 		})
 	}
 	plain, sensitive, _ := marks.Split(withheld)
-	return c.mark(conform.NullWriteOnly(block, conform.PlannedData(block, plain)), sensitive)
+	return c.mark(conform.NullWriteOnly(c.Schema.Block, plain), sensitive)
+}
+
+// Expected is what Foresee gave, but unknown where a provider would compute a value.
+func Expected(schema *providers.Schema, arguments cty.Value) cty.Value {
+	plain, sensitive, _ := marks.Split(arguments)
+	return Client{Schema: schema}.mark(conform.PlannedData(schema.Block, plain), sensitive)
 }
