@@ -87,10 +87,12 @@ func leftBy(made *plan.Plan) (left []leftover) {
 		left = append(left, leftover(d.Change.Addr.String()))
 	}
 	for _, c := range made.Changes {
-		if change.NotesOf(c).DeleteDeferred {
+		switch waits := change.NotesOf(c).DeleteDeferred; {
+		case waits && c.Action.IsReplace():
 			left = append(left, leftover("deleting the old object of "+c.Addr.String()))
-		}
-		if owesReplacement(c) {
+		case waits:
+			left = append(left, leftover("deleting "+c.Addr.String()))
+		case owesReplacement(c):
 			left = append(left, leftover("replacing "+c.Addr.String()+", which is still owed"))
 		}
 	}
