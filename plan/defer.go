@@ -11,6 +11,7 @@ import (
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/lang/eval"
+	"github.com/plinth-iac/plinth/internal/lang/tree"
 	"github.com/plinth-iac/plinth/internal/object/change"
 	"github.com/plinth-iac/plinth/internal/object/resource"
 	"github.com/plinth-iac/plinth/internal/provider/native"
@@ -137,6 +138,9 @@ func (pl *planner) deferOrphan(at addr.Object) (bool, hcl.Diagnostics) {
 	}
 	if unread != nil {
 		d = &change.Deferral{Change: &Change{Addr: at, Provider: c.Provider, Action: Delete}, Cause: unread}
+		if tree.Mode(pl.stored[at].Care.Mode) == tree.Observe || pl.forgets(pl.Config.Tree.Resource(at.Block()), pl.stored[at]) {
+			d.Change.Action = Forget
+		}
 		d.Change.After = cty.NullVal(c.Before.Type())
 		d.Change.Recorded = d.Change.After
 		pl.addDeferral(d)

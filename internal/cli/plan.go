@@ -93,9 +93,10 @@ func (f forbidden) check(u *ui, made *plan.Plan) error {
 		}
 	}
 	// What a later round may do counts too, since an apply can go on to it unasked.
+	outlook := change.NewOutlook(made.Config.Tree)
 	for _, d := range made.Review().Deferrals {
-		for _, action := range d.MayDo() {
-			if kind := f.kindOf(&plan.Change{Action: action}); kind != "" {
+		for _, c := range outlook.Possible(d) {
+			if kind := f.kindOf(c); kind != "" {
 				fmt.Fprintf(&found, "\n  %-7s %s (possible in a later round)", kind, render.Inert(d.Change.Addr.String()))
 			}
 		}

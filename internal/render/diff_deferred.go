@@ -49,6 +49,9 @@ func Deferred(p *plan.Plan) string {
 	if n := len(left.DeferredOutputs); n > 0 {
 		parts = append(parts, counted(n, "output"))
 	}
+	if len(parts) == 0 && !p.Complete() {
+		return "the conditions in modules whose keys are unknown"
+	}
 	return strings.Join(parts, ", ")
 }
 
@@ -102,6 +105,8 @@ func (d *differ) deferredArguments(c *plan.Change) (*objectDiff, error) {
 	conceal(d.secrets, before, after)
 	o := &objectDiff{addr: c.Addr, action: c.Action, subject: inert(c.Addr.String()), outcome: deferredOutcome}
 	switch {
+	case c.Action == plan.Forget:
+		o.whole, o.body = true, diffObjects(before, before)
 	case after == nil:
 		o.body = diffObjects(before, nil)
 	case before == nil:

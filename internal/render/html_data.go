@@ -128,8 +128,8 @@ func (b *pageBuilder) addDeferred(d *differ) error {
 		row := pageRow{Kinds: []string{"deferred"}, Subject: block.subject, Outcome: deferredOutcome}
 		for _, o := range block.variants {
 			b.notesAndBody(o)
-			if o.action == plan.Delete {
-				row.Kinds = []string{"delete", "deferred"}
+			if o.action == plan.Delete || o.action == plan.Forget {
+				row.Kinds = []string{string(o.action), "deferred"}
 			}
 		}
 		row.Lines = b.take()

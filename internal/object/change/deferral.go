@@ -9,7 +9,7 @@ import (
 type Deferral struct {
 	// Change is what is known so far. It has no records, and is not among the plan's changes.
 	//
-	// Its address has addr.AnyKey at each step whose keys are unknown. Its action is Read for a data source, Delete for an
+	// Its address has addr.AnyKey at each step whose keys are unknown. Its action is Read for a data source, Delete or Forget for an
 	// object that has left the configuration, Update for one instance that has an object, whatever that may turn out to need,
 	// and otherwise Create. After holds the arguments as they are written, and is unknown where a provider would compute a value.
 	Change *Change

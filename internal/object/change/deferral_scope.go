@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/lang/tree"
 )
 
 // KeptIn gives the changes of the objects that d keeps. changes is a plan's, and so is in address order.
@@ -18,15 +19,44 @@ func (d *Deferral) KeptIn(changes []*Change) []*Change {
 	return kept
 }
 
-// MayDo lists the actions that a later round may take under d. One replacement stands for all kinds.
-func (d *Deferral) MayDo() []Action {
-	switch {
-	case d.Change.Action == Update:
-		return []Action{Update, DeleteThenCreate}
-	case d.Change.Action == Create && len(d.Kept) > 0:
-		return []Action{Create, Update, DeleteThenCreate, Delete}
+// Outlook tells what later rounds may do under the deferrals of one configuration.
+type Outlook struct {
+	tree     *tree.Tree
+	imported map[addr.Block]bool
+}
+
+// NewOutlook indexes the configuration's import blocks.
+func NewOutlook(t *tree.Tree) Outlook {
+	o := Outlook{t, map[addr.Block]bool{}}
+	for _, m := range t.Modules() {
+		for _, block := range m.Imports {
+			o.imported[block.To] = true
+		}
 	}
-	return []Action{d.Change.Action}
+	return o
+}
+
+// Possible gives a change of each kind that d may lead to, with its address and no values. One replacement stands for both orders.
+func (o Outlook) Possible(d *Deferral) []*Change {
+	at, own := d.Change.Addr, d.Change.Action
+	replace, remove := DeleteThenCreate, Delete
+	if block := o.tree.Resource(at.Block()); block != nil && block.Lifecycle.SkipDestroy {
+		replace, remove = ForgetThenCreate, Forget
+	}
+	possible := []*Change{{Addr: at, Action: own}}
+	imports := own == Create && o.imported[at.Block()]
+	if imports {
+		possible = append(possible, &Change{Addr: at, Action: NoOp, Import: &Import{}})
+	}
+	switch {
+	case own == Update:
+		possible = append(possible, &Change{Addr: at, Action: replace})
+	case own == Create && len(d.Kept) > 0:
+		possible = append(possible, &Change{Addr: at, Action: Update}, &Change{Addr: at, Action: replace}, &Change{Addr: at, Action: remove})
+	case imports: // the object that is found may differ
+		possible = append(possible, &Change{Addr: at, Action: Update}, &Change{Addr: at, Action: replace})
+	}
+	return possible
 }
 
 // Concerns reports whether the target covers an instance that d stands for, or may. The target may have addr.AnyKey.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
@@ -35,6 +36,7 @@ type Checker struct {
 	base    *hcl.EvalContext
 	matches map[*change.Change][]match
 	waived  map[Waiver]bool
+	outlook func() change.Outlook
 	// wide lists the waivers that have [*].
 	wide []Waiver
 }
@@ -59,6 +61,7 @@ func NewChecker(p Plan) *Checker {
 		return k
 	}
 	k.base = baseContext(p.Timestamp)
+	k.outlook = sync.OnceValue(func() change.Outlook { return change.NewOutlook(p.Tree) })
 	// An object keeps the rules of its old address, or a moved block would take it out of their reach.
 	covering := map[[2]addr.Block][]*tree.Rule{}
 	replaced := replacedEarlier(p.Changes)

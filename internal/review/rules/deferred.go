@@ -21,7 +21,8 @@ func (k *Checker) checkDeferred(d *change.Deferral, report *Report) {
 		return
 	}
 	kept := d.KeptIn(k.plan.Changes)
-	possible := possibleChanges(d, kept)
+	kinds := k.outlook().Possible(d)
+	possible := withValues(kinds, c, kept)
 	for _, rule := range k.plan.Rules {
 		covers := func(c *change.Change) bool {
 			blocks := blocksOf(c)
@@ -39,7 +40,7 @@ func (k *Checker) checkDeferred(d *change.Deferral, report *Report) {
 			continue
 		case v.status == Unknown:
 			v.message += " The round that plans it checks it."
-		case len(d.MayDo()) > 1 && (!writesFail || !k.mustChange(rule, c, kept)):
+		case len(kinds) > 1 && (!writesFail || !k.mustChange(rule, c, kept)):
 			v = verdict{Unknown, "It fails if a later round plans this " + m.action + ": " + v.message}
 		case !k.isWaived(rule.Name, c.Addr.Instance) && k.waivesPart(rule.Name, c.Addr.Instance):
 			v = verdict{Unknown, "It fails in a later round for each instance that has no waiver: " + v.message}
@@ -48,29 +49,40 @@ func (k *Checker) checkDeferred(d *change.Deferral, report *Report) {
 	}
 }
 
-// possibleChanges lists what a later round may do under d, all at d's own address.
-func possibleChanges(d *change.Deferral, kept []*change.Change) []*change.Change {
-	null := cty.NullVal(d.Change.After.Type())
-	after := unsetAsUnknown(d.Change.After)
-	var possible []*change.Change
-	for _, action := range d.MayDo() {
-		if action == change.Create {
-			possible = append(possible, &change.Change{Addr: d.Change.Addr, Action: action, Before: null, After: after})
-			continue
+// withValues gives each kind of possible change its values, once for each object that it may be made to.
+func withValues(kinds []*change.Change, deferred *change.Change, kept []*change.Change) []*change.Change {
+	null, unknown := cty.NullVal(deferred.After.Type()), cty.UnknownVal(deferred.After.Type())
+	after := unsetAsUnknown(deferred.After)
+	var priors []cty.Value
+	for _, old := range kept {
+		if old.Before.IsNull() || old.Addr.Type != deferred.Addr.Type { // only its provider can bring it to today's schema
+			priors = append(priors, unknown)
+		} else {
+			priors = append(priors, old.Before)
 		}
-		for _, old := range kept {
-			c := &change.Change{Addr: d.Change.Addr, Action: action, Before: old.Before, After: after}
-			if old.Before.IsNull() || old.Addr.Type != c.Addr.Type { // only its provider can bring it to today's schema
-				c.Before = cty.UnknownVal(null.Type())
-			}
-			if action == change.Delete || action == change.Forget {
+	}
+	var possible []*change.Change
+	for _, kind := range kinds {
+		befores := priors
+		switch {
+		case kind.Action == change.Create:
+			befores = []cty.Value{null}
+		case kind.Adopts() || len(kept) == 0:
+			befores = []cty.Value{unknown}
+		}
+		for _, before := range befores {
+			c := *kind
+			c.Before, c.After = before, after
+			if removes(kind) {
 				c.After = null
 			}
-			possible = append(possible, c)
+			possible = append(possible, &c)
 		}
 	}
 	return possible
 }
+
+func removes(c *change.Change) bool { return c.Action == change.Delete || c.Action == change.Forget }
 
 // unsetAsUnknown allows for defaults: a provider may fill in any attribute or block that is left out, whatever its schema says.
 func unsetAsUnknown(arguments cty.Value) cty.Value {
@@ -102,7 +114,7 @@ func (k *Checker) gravest(rule *tree.Rule, possible []*change.Change) (worst mat
 		if gravity[v.status] > gravity[found.status] {
 			worst, found = m, v
 		}
-		writesFail = writesFail && (v.status == Fail || c.Action == change.Delete)
+		writesFail = writesFail && (v.status == Fail || removes(c))
 	}
 	return worst, found, writesFail
 }
@@ -110,7 +122,7 @@ func (k *Checker) gravest(rule *tree.Rule, possible []*change.Change) (worst mat
 // mustChange reports whether arguments that break a rule have to be written, because no kept object breaks it yet.
 func (k *Checker) mustChange(rule *tree.Rule, deferred *change.Change, kept []*change.Change) bool {
 	block := k.plan.Tree.Resource(deferred.Addr.Block())
-	if block == nil || block.Lifecycle.IgnoreAll || len(block.Lifecycle.IgnoreChanges) > 0 {
+	if len(kept) == 0 || block == nil || block.Lifecycle.IgnoreAll || len(block.Lifecycle.IgnoreChanges) > 0 {
 		return false
 	}
 	return !slices.ContainsFunc(kept, func(c *change.Change) bool {
