@@ -5,6 +5,7 @@ import (
 
 	"github.com/plinth-iac/plinth/internal/lang/eval"
 	"github.com/plinth-iac/plinth/internal/object/resource"
+	"github.com/plinth-iac/plinth/internal/value/ctyfast"
 	"github.com/plinth-iac/plinth/providers"
 	"github.com/plinth-iac/plinth/state"
 )
@@ -47,6 +48,7 @@ func (pl *planner) planData(i *eval.Instance) hcl.Diagnostics {
 	switch {
 	case c.Reason != "" && pl.Mode != Normal:
 		return append(diags, pl.useStored(i)...)
+	case c.Action == Read: // the provider has said what will be known
 	case c.Reason != "":
 		c.Action, c.After = Read, client.PostponedData(in)
 	case inCheck && pl.Mode == Normal:
@@ -65,6 +67,10 @@ func (pl *planner) readData(client resource.Client, in resource.Input, c *Change
 	value, diags := client.ReadData(pl.walk.Calls, in)
 	ended(value, diags)
 	if diags.HasErrors() {
+		return diags
+	}
+	if !ctyfast.WhollyKnown(value) {
+		c.Action, c.Reason, c.After = Read, ReadPending, value
 		return diags
 	}
 	record, found := client.Record(state.Object{}, providers.Object{Value: value})

@@ -20,6 +20,7 @@ func (a *app) planCommand() *cobra.Command {
 	var detailed bool
 	var failOn forbidden
 	var format formatFlags
+	var all allFlags
 	cmd := &cobra.Command{
 		Use:     "plan",
 		Short:   "Show what applying the configuration would change",
@@ -31,6 +32,9 @@ func (a *app) planCommand() *cobra.Command {
 			}
 			if err := format.check(cmd, a.ui.streaming); err != nil {
 				return a.usageError(cmd, err)
+			}
+			if all.all {
+				return a.planAll(f.PlanOptions, all)
 			}
 			made, err := a.planAs(format, f.PlanOptions, out, generated)
 			if err == nil {
@@ -50,6 +54,7 @@ func (a *app) planCommand() *cobra.Command {
 	failOn.register(cmd)
 	a.registerRules(cmd)
 	format.register(cmd)
+	all.register(cmd)
 	cmd.Flags().StringVar(&out, "out", "", "save the plan in `FILE`, for apply")
 	cmd.Flags().BoolVar(&detailed, "detailed-exitcode", false, "exit with 2 if there are changes")
 	cmd.Flags().StringVar(&generated, "generate-config-out", "", "write the blocks that import targets lack to the new `FILE`")

@@ -45,6 +45,15 @@ func (r remoteStates) Outputs(ctx context.Context, at native.RemoteState) (map[s
 	if err != nil {
 		return nil, err
 	}
+	if planned := r.stack.opts.PlannedOutputs; planned != nil {
+		place := slot.Place()
+		if at.Backend == localBackend {
+			place = r.stack.env.Abs(place)
+		}
+		if values, found := planned(place); found {
+			return values, nil
+		}
+	}
 	outputs, err := r.stack.readOutputs(ctx, share.State{Env: r.stack.env, Slot: slot, Method: settings.RemoteState(at.Source), Local: at.Backend == localBackend})
 	if errors.Is(err, share.ErrNoSnapshot) {
 		return nil, fmt.Errorf("%w in %s", native.ErrNoState, slot.Place())

@@ -16,6 +16,7 @@ import (
 	"sync"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/diag"
@@ -46,6 +47,9 @@ type Options struct {
 	// HideDeprecations keeps such warnings out of saved plans.
 	HideDeprecations bool
 	Logs             Logs
+	// PlannedOutputs, if set, gives the outputs that the state in a place will have once another stack's plan has been applied.
+	// While this stack is first planned, terraform_remote_state reads those. It may be called concurrently.
+	PlannedOutputs func(place string) (outputs map[string]cty.Value, planned bool)
 }
 
 // Stack is one root module in one workspace. It remembers what it has read, so open a new one for each command.

@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/object/conform"
 	"github.com/plinth-iac/plinth/internal/value/ctyfast"
 	"github.com/plinth-iac/plinth/providers"
@@ -32,6 +33,11 @@ func (c Client) storable(value cty.Value) cty.Value {
 	return conform.NullWriteOnly(c.Schema.Block, conform.Normalize(c.Schema.Block, value))
 }
 
+// readsPlans reports whether a data source may give another stack's planned outputs, some of which are unknown.
+func (c Client) readsPlans() bool {
+	return !c.Provider.Applying && c.Provider.Addr.Provider == addr.Builtin("terraform")
+}
+
 // ReadData reads a data source.
 func (c Client) ReadData(ctx context.Context, in Input) (cty.Value, hcl.Diagnostics) {
 	value, diags := c.Provider.ReadData(ctx, providers.DataRequest{Addr: c.Addr.Instance, Type: c.Addr.Type, Config: in.plain, Meta: c.Provider.Meta})
@@ -39,7 +45,7 @@ func (c Client) ReadData(ctx context.Context, in Input) (cty.Value, hcl.Diagnost
 	case diags.HasErrors():
 	case value.IsNull():
 		diags = append(diags, c.broken("Provider produced null object", errors.New("the result is null"))...)
-	case !ctyfast.WhollyKnown(value):
+	case !ctyfast.WhollyKnown(value) && !c.readsPlans():
 		diags = append(diags, c.broken("Provider produced invalid object", errUnknown)...)
 	default:
 		value = c.mark(value, in.sensitive)
