@@ -29,7 +29,7 @@ func (pl *planner) parentReplaced(i *eval.Instance, c *Change) bool {
 		return false
 	}
 	parent := pl.change(named.Current())
-	if parent == nil || !parent.Action.Deletes() {
+	if parent == nil || !asPlanned(parent).Action.Deletes() {
 		return false
 	}
 	change.NotesOf(c).ParentReplaced = true

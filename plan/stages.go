@@ -42,6 +42,8 @@ func (pl *planner) stages() []stage {
 		{pl.findRelations, always, true},
 
 		// Make sure that it can be applied.
+		{pl.deferNamesakes, withoutErrors, true},
+		{pl.warnOfDeferredTriggers, withoutErrors, !isBase},
 		{pl.checkProgress, withoutErrors, !isBase},
 		{pl.orderDeletes, withoutErrors, true},
 		{pl.warnOfSkippedProvisioners, withPrevious, true},

@@ -65,6 +65,8 @@ var (
 	Identifying = []string{ID, GivenName, "tags"}
 	// ElementNames name an element of a set, or a statement of a policy, the best first.
 	ElementNames = []string{"Sid", "sid", GivenName, "key", "device_name", ID}
+	// UsualIDs are the arguments that most often serve as the id.
+	UsualIDs = []string{"path", "filename", "bucket"}
 	// Tagging attributes hold tags or labels.
 	Tagging = []string{"tags", "tags_all", "tag", "labels", "effective_labels", "terraform_labels"}
 	// PathIDs is the provider whose ids are paths, of which many lead to one file.
