@@ -25,7 +25,7 @@ func TestWhatAFailureLeavesIsWithinTheApproval(t *testing.T) {
 	}
 	dir, resumed, edited := t.TempDir(), 0, 0
 	rapid.Check(t, func(rt *rapid.T) {
-		e := &editor{T: rt, design: design{copies: map[string]int{"m": 1, "n": 1}}}
+		e := &editor{T: rt, bindings: []binding{holds, uses, follows}, design: design{copies: map[string]int{"m": 1, "n": 1}}}
 		r := beginResuming(e, dir)
 		defer func() { _ = r.store.Close() }()
 		for r.apply() {
