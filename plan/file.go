@@ -27,6 +27,7 @@ const (
 	fileFormat    = 5
 	encryptedMark = "encrypted\n"
 	zipMagic      = "PK\x03\x04"
+	jointMagic    = "plinth joint plan\n"
 )
 
 var errNotPlanFile = errors.New(`it is not a plan file; make one with "plinth plan -out=FILE"`)
@@ -57,10 +58,7 @@ func WriteFile(path string, s Saved, cipher state.Cipher) error {
 
 // WriteFileIn is WriteFile in the folder of the engine's Env.
 func WriteFileIn(env *sys.Env, path string, s Saved, cipher state.Cipher) error {
-	data, err := packFile(s)
-	if err == nil && cipher != nil && cipher.Encrypts() {
-		data, err = sealFile(data, cipher)
-	}
+	data, err := EncodeFile(s, cipher)
 	if err == nil {
 		err = env.WritePrivate(path, data)
 	}
@@ -68,6 +66,15 @@ func WriteFileIn(env *sys.Env, path string, s Saved, cipher state.Cipher) error 
 		return fmt.Errorf("cannot save the plan in %s: %w", path, err)
 	}
 	return nil
+}
+
+// EncodeFile gives the bytes that WriteFile writes.
+func EncodeFile(s Saved, cipher state.Cipher) ([]byte, error) {
+	data, err := packFile(s)
+	if err == nil && cipher != nil && cipher.Encrypts() {
+		return sealFile(data, cipher)
+	}
+	return data, err
 }
 
 // ReadFile reverses WriteFile. It needs no provider and no other file. A cipher, if there is one, says whether a plain plan may be read.
@@ -79,7 +86,7 @@ func ReadFile(path string, cipher state.Cipher) (s Saved, err error) {
 func ReadFileIn(env *sys.Env, path string, cipher state.Cipher) (s Saved, err error) {
 	data, err := textfile.GivenState.ReadBytesIn(env, path)
 	if err == nil {
-		s, err = unpackFile(env, data, cipher)
+		s, err = DecodeFileIn(env, data, cipher)
 	}
 	if err != nil {
 		return Saved{}, fmt.Errorf("cannot read a plan from %s: %w", path, err)
@@ -99,6 +106,8 @@ func readHeader(data []byte) (uint32, error) {
 	switch {
 	case bytes.HasPrefix(data, []byte(zipMagic)):
 		return 0, errors.New(`it is a zip archive, as the plans of OpenTofu and Terraform are; plinth reads only its own, so run "plinth plan -out=FILE"`)
+	case bytes.HasPrefix(data, []byte(jointMagic)):
+		return 0, errors.New(`it holds the plans of several stacks, from "plinth plan -all", and only one stack's plan will do here`)
 	case !bytes.HasPrefix(data, []byte(fileMagic)):
 		return 0, errNotPlanFile
 	case len(data) < headerSize:
@@ -144,7 +153,8 @@ func packFile(s Saved) ([]byte, error) {
 	return file.Bytes(), err
 }
 
-func unpackFile(env *sys.Env, data []byte, cipher state.Cipher) (Saved, error) {
+// DecodeFileIn is ReadFileIn for a file's bytes.
+func DecodeFileIn(env *sys.Env, data []byte, cipher state.Cipher) (Saved, error) {
 	format, err := readHeader(data)
 	if err != nil {
 		return Saved{}, err

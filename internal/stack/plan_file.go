@@ -70,6 +70,24 @@ func ReadPlan(ctx context.Context, opts Options, path string) (plan.Saved, error
 
 // openPlan reads a plan as the working directory's encryption settings allow.
 func (s *Stack) openPlan(path string) (plan.Saved, error) {
+	return s.decrypted(func(cipher state.Cipher) (plan.Saved, error) {
+		saved, err := plan.ReadFileIn(s.env, path, cipher)
+		return saved, s.planFileError(path, err)
+	})
+}
+
+// DecodePlan is openPlan for this stack's part of a joint plan file.
+func (s *Stack) DecodePlan(file []byte) (plan.Saved, error) {
+	return s.decrypted(func(cipher state.Cipher) (plan.Saved, error) {
+		saved, err := plan.DecodeFileIn(s.env, file, cipher)
+		if err != nil {
+			return saved, s.fail("Cannot read the saved plan", "This stack's part of it cannot be read: %s.", err)
+		}
+		return saved, nil
+	})
+}
+
+func (s *Stack) decrypted(read func(state.Cipher) (plan.Saved, error)) (plan.Saved, error) {
 	// A saved plan holds its variables, so reading the directory must not ask for them.
 	mayAsk := s.opts.MayAsk
 	s.opts.MayAsk = false
@@ -78,12 +96,12 @@ func (s *Stack) openPlan(path string) (plan.Saved, error) {
 	if err != nil {
 		return plan.Saved{}, err
 	}
-	saved, err := plan.ReadFileIn(s.env, path, settings.Plan())
+	saved, err := read(settings.Plan())
 	if err == nil && settings == nil && len(saved.Plan.Config.Tree.Root.Encryption) > 0 {
 		return plan.Saved{}, s.fail("Encryption settings missing",
 			"The plan was made with an encryption block, and this directory has none, so state could be written unencrypted. Apply it beside its configuration, or set %s.", encryption.Variable)
 	}
-	return saved, s.planFileError(path, err)
+	return saved, err
 }
 
 func (s *Stack) planFileError(path string, err error) error {
