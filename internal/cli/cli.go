@@ -17,6 +17,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/estate"
 	"github.com/plinth-iac/plinth/internal/review/rules"
 	"github.com/plinth-iac/plinth/internal/stack"
 	"github.com/plinth-iac/plinth/internal/sys"
@@ -55,7 +56,9 @@ type app struct {
 	// cmd is the command that runs, and inputs are its -var and -var-file flags.
 	cmd    *cobra.Command
 	inputs []config.InputFlag
+	// A run opens one stack, or with -all the estate.
 	opened atomic.Pointer[stack.Stack]
+	estate atomic.Pointer[estate.Estate]
 	// merged is nil without -merged.
 	merged *mergedRun
 	// ruleFiles and waivers are its -rules and -waive flags.

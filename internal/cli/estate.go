@@ -1,7 +1,11 @@
 package cli
 
 import (
+	"errors"
+	"fmt"
 	"runtime"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,30 +20,64 @@ type allFlags struct {
 	changed string
 }
 
+const concurrencyFlag = "stack-parallelism"
+
+func defaultConcurrency() int { return runtime.NumCPU() }
+
 func (f *allFlags) register(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&f.all, "all", false, "work on every stack below this folder")
-}
-
-// openEstate is a PLACEHOLDER: all stacks share one UI, so they run one at a time.
-func (a *app) openEstate() (*estate.Estate, error) {
-	opts := a.stackOptions()
-	return estate.Open(a.ctx, estate.Options{
-		Options: opts, StackUI: func(*layout.Stack) stack.UI { return opts.UI }, Concurrency: min(1, runtime.NumCPU()),
+	flags := cmd.Flags()
+	flags.BoolVar(&f.all, "all", false, "work on every stack below this folder")
+	flags.Func("changed", "with -all, work only on the stacks that the changes since `GIT_REF` reach", func(ref string) error {
+		f.changed = ref
+		return checkRef(ref)
 	})
+	flags.Int(concurrencyFlag, 0, "with -all, work on up to `N` stacks at once (default: by the number of processors)")
 }
 
-// planAll is a PLACEHOLDER for `plan -all`.
-func (a *app) planAll(f stack.PlanOptions, all allFlags) error {
-	e, err := a.openEstate()
-	if err != nil {
-		return err
-	}
-	made, err := e.Plan(estate.PlanOptions{PlanOptions: f, Changed: all.changed})
-	for _, s := range made.Stacks {
-		if s.Plan != nil {
-			a.ui.say("\nStack %s:", s.Name)
-			_ = a.ui.view().Planned(s.Plan)
+// oneStackFlags name things in one stack, or write files there.
+var oneStackFlags = []string{
+	"target", "exclude", "target-file", "exclude-file", "replace", "waive", "generate-config-out", "write-moved", "state", "state-out", "backup",
+}
+
+// check refuses the flags that need -all without it, and with it those for one stack, to which a command may add its own.
+func (f *allFlags) check(cmd *cobra.Command, refused ...string) error {
+	flags := cmd.Flags()
+	for _, name := range []string{"changed", concurrencyFlag} {
+		if !f.all && flags.Changed(name) {
+			return fmt.Errorf("-%s needs -all", name)
 		}
 	}
-	return err
+	for _, name := range slices.Concat(oneStackFlags, refused) {
+		if f.all && flags.Changed(name) {
+			return fmt.Errorf("-%s is for one stack, so it cannot be used with -all. Run it in that stack's folder", name)
+		}
+	}
+	if n, _ := flags.GetInt(concurrencyFlag); flags.Changed(concurrencyFlag) && (n < 1 || n > maxParallelism) {
+		return fmt.Errorf("-%s must be between 1 and %d", concurrencyFlag, maxParallelism)
+	}
+	return nil
 }
+
+// checkRef keeps an empty variable in a script from turning a flag off, and git from taking a reference for an option.
+func checkRef(ref string) error {
+	if ref == "" || strings.HasPrefix(ref, "-") {
+		return errors.New("it must name a branch, a tag or a commit")
+	}
+	return nil
+}
+
+// openEstate finds the stacks below the working directory. Main closes those that are opened.
+func (a *app) openEstate() (*estate.Estate, error) {
+	concurrency, _ := a.cmd.Flags().GetInt(concurrencyFlag) // 0 for a command without the flag
+	if concurrency == 0 {
+		concurrency = defaultConcurrency()
+	}
+	e, err := estate.Open(a.ctx, estate.Options{
+		Options: a.stackOptions(), Concurrency: concurrency, ShowPlan: a.ui.view().PlannedAll,
+		StackUI: func(s *layout.Stack) stack.UI { return a.ui.of(s.Name).frontEnd() },
+	})
+	a.estate.Store(e)
+	return e, err
+}
+
+func (u *ui) frontEnd() frontEnd { return frontEnd{u.view(), u} }

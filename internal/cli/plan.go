@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -27,7 +28,7 @@ func (a *app) planCommand() *cobra.Command {
 		Example: "  plinth plan\n  plinth plan -var region=eu-west-1 -out=next.plan",
 		Args:    a.arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := f.check(a.env); err != nil {
+			if err := cmp.Or(all.check(cmd), f.check(a.env)); err != nil {
 				return a.usageError(cmd, err)
 			}
 			if err := format.check(cmd, a.ui.streaming); err != nil {

@@ -138,10 +138,7 @@ func (f *planFlags) check(env *sys.Env) error {
 func (f *planFlags) registerBase(cmd *cobra.Command) {
 	cmd.Flags().Func("base", "mark each change as due to this branch, to drift, or to the commit `GIT_REF`", func(ref string) error {
 		f.Base = ref
-		if ref == "" || strings.HasPrefix(ref, "-") {
-			return errors.New("it must name a branch, a tag or a commit")
-		}
-		return nil
+		return checkRef(ref)
 	})
 }
 

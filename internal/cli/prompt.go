@@ -14,12 +14,18 @@ import (
 
 // Ask prints a question and reads one line. It gives up when ctx ends.
 func (f frontEnd) Ask(ctx context.Context, question string, secret bool) (string, error) {
+	// Other stacks print and ask nothing until this one has its answer.
+	f.ui.turn.Lock()
+	defer f.ui.turn.Unlock()
+	if ctx.Err() != nil {
+		return "", errors.New("interrupted")
+	}
 	f.ui.asking.Store(true)
 	defer f.ui.asking.Store(false)
-	if _, err := fmt.Fprintf(f.ui.out, "%s\n\n", question); err != nil {
+	if _, err := fmt.Fprintf(f.ui.out, "%s%s\n\n", f.ui.label(), question); err != nil {
 		return "", err
 	}
-	defer f.ui.say("")
+	defer func() { _, _ = fmt.Fprintln(f.ui.out) }()
 	read := func() (string, error) { return f.ui.in.ReadString('\n') }
 	if fd := int(os.Stdin.Fd()); secret && term.IsTerminal(fd) {
 		// Echo goes off before the prompt appears, so that a quick answer is hidden too.
@@ -31,7 +37,7 @@ func (f frontEnd) Ask(ctx context.Context, question string, secret bool) (string
 		read = func() (string, error) {
 			return term.NewTerminal(bufio.NewReadWriter(f.ui.in, bufio.NewWriter(io.Discard)), "").ReadPassword("")
 		}
-		defer f.ui.say("\r")
+		defer func() { _, _ = fmt.Fprintln(f.ui.out, "\r") }()
 	}
 	if _, err := fmt.Fprint(f.ui.out, "  Enter a value: "); err != nil {
 		return "", err

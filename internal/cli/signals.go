@@ -49,7 +49,7 @@ func (a *app) quit() {
 	time.AfterFunc(quitTime, exit)
 	// Without a writer's lock to release, the command has until quitTime to release a reader's and end by itself.
 	tidy := sync.OnceFunc(func() {
-		if s := a.opened.Load(); s != nil && s.Abandon() {
+		if a.abandon() {
 			a.ui.notice("The state was saved and unlocked in time.")
 			exit()
 		}
@@ -58,4 +58,13 @@ func (a *app) quit() {
 	a.ui.notice("Interrupted again. The calls in flight have their outcome unknown: `plinth status` lists them. A provisioner's command may run on.\n" +
 		"A backend may be left locked, and without the latest results. If so, the next run in this folder says what to do.")
 	tidy()
+}
+
+// abandon reports whether it knows all that the run had locked to be uploaded and unlocked.
+func (a *app) abandon() bool {
+	if e := a.estate.Load(); e != nil {
+		return e.Abandon()
+	}
+	s := a.opened.Load()
+	return s != nil && s.Abandon()
 }

@@ -50,7 +50,7 @@ func registerPrompt(cmd *cobra.Command) {
 func (a *app) stackOptions() stack.Options {
 	mayAsk, _ := a.cmd.Flags().GetBool("input") // false for a command without the flag
 	return stack.Options{
-		Env: a.env, UI: frontEnd{a.ui.view(), a.ui}, Secrets: a.ui.secrets, Logs: a.logs, Build: version(),
+		Env: a.env, UI: a.ui.frontEnd(), Secrets: a.ui.secrets, Logs: a.logs, Build: version(),
 		Inputs: a.inputs, MayAsk: mayAsk && !a.ui.streaming, HideDeprecations: a.ui.hideDeprecations,
 		RuleFiles: a.ruleFiles, Waivers: a.waivers,
 	}
@@ -67,6 +67,9 @@ func (a *app) open() (*stack.Stack, error) {
 func (a *app) closeStack() error {
 	if s := a.opened.Load(); s != nil {
 		return s.Close()
+	}
+	if e := a.estate.Load(); e != nil {
+		return e.Close()
 	}
 	return nil
 }

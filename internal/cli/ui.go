@@ -17,8 +17,19 @@ import (
 	"github.com/plinth-iac/plinth/internal/value/secrets"
 )
 
-// ui is the terminal, or whatever stands in for it.
+// ui is the terminal as the run, or one of its stacks, sees it.
 type ui struct {
+	*terminal
+	// stack is "" unless this is one of several stacks.
+	stack string
+	// files holds the source that diagnostics may quote. Variable files are left out, as they hold secrets.
+	files map[string]*hcl.File
+	// reported is every diagnostic shown so far, for a document to repeat.
+	reported hcl.Diagnostics
+}
+
+// terminal is a real one, or whatever stands in for it.
+type terminal struct {
 	out, err *os.File
 	in       *bufio.Reader
 
@@ -26,30 +37,45 @@ type ui struct {
 	noColor, concise bool
 	// streaming selects the view that stream makes, on first use.
 	streaming bool
-	stream    func() view
-	// files holds the source that diagnostics may quote. Variable files are left out, as they hold secrets.
-	files map[string]*hcl.File
-	// reported is every diagnostic shown so far, for a document to repeat.
-	reported hcl.Diagnostics
+	stream    func() *jsonout.Events
 	// secrets are kept out of all that is printed for people. Data that programs act on is written to out whole.
 	secrets *secrets.Redactor
 	// live is the progress display that currently owns the foot of the terminal.
 	live atomic.Pointer[render.Progress]
 	// asking is set while a prompt waits for its answer.
 	asking atomic.Bool
+	// turn is held by the stack that is printing or asking.
+	turn sync.Mutex
+
+	stacksMu sync.Mutex
+	stacks   map[string]*ui
 }
 
 func newUI() *ui {
-	u := &ui{out: os.Stdout, err: os.Stderr, in: bufio.NewReader(os.Stdin), files: map[string]*hcl.File{}, secrets: &secrets.Redactor{}}
-	u.stream = sync.OnceValue(func() view { return streamView{jsonout.NewEvents(u.out, version(), u.secrets)} })
-	return u
+	t := &terminal{out: os.Stdout, err: os.Stderr, in: bufio.NewReader(os.Stdin), secrets: &secrets.Redactor{}, stacks: map[string]*ui{}}
+	t.stream = sync.OnceValue(func() *jsonout.Events { return jsonout.NewEvents(t.out, version(), t.secrets) })
+	return &ui{terminal: t, files: map[string]*hcl.File{}}
+}
+
+// of gives a stack its own ui, since every stack has a main.tf. Those of different stacks may be used at the same time.
+func (t *terminal) of(stack string) *ui {
+	t.stacksMu.Lock()
+	defer t.stacksMu.Unlock()
+	if t.stacks[stack] == nil {
+		t.stacks[stack] = &ui{terminal: t, stack: stack, files: map[string]*hcl.File{}}
+	}
+	return t.stacks[stack]
 }
 
 func (u *ui) view() view {
-	if u.streaming {
-		return redactedView{u.stream(), u.secrets}
+	switch {
+	case u.streaming:
+		return redactedView{streamView{u.stream().Of(u.stack)}, u.secrets}
+	case u.stack != "":
+		return redactedView{stackView{textView{u}}, u.secrets}
+	default:
+		return redactedView{textView{u}, u.secrets}
 	}
-	return redactedView{textView{u}, u.secrets}
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/plinth-iac/plinth/internal/estate/joint"
 	"github.com/plinth-iac/plinth/internal/render"
 	"github.com/plinth-iac/plinth/internal/stack"
 	"github.com/plinth-iac/plinth/plan"
@@ -22,6 +23,8 @@ type view interface {
 	Round(made *plan.Plan) error
 	Applied(mode plan.Mode, done render.Counts)
 	Outputs(outputs map[string]state.Output) error
+	PlannedAll(made *joint.Plan) error
+	AppliedAll(mode plan.Mode, results []render.StackResult)
 }
 
 // textView ignores most write errors: a reader that has gone away is no reason to stop.
@@ -81,4 +84,12 @@ func (v textView) Outputs(outputs map[string]state.Output) error {
 	}
 	v.Say("\nOutputs:\n")
 	return render.Outputs(v.ui.out, outputs, v.ui.secrets.Set())
+}
+
+func (v textView) PlannedAll(made *joint.Plan) error {
+	return render.JointPlan(v.ui.out, made, v.ui.style(v.ui.out))
+}
+
+func (v textView) AppliedAll(mode plan.Mode, results []render.StackResult) {
+	_ = render.JointApplySummary(v.ui.out, mode, results, v.ui.style(v.ui.out))
 }

@@ -11,8 +11,16 @@ import (
 // Counts is how many objects a plan or an apply affects. A replacement counts twice.
 type Counts struct{ Add, Change, Destroy, Forget, Import int }
 
-// Count adds up what applying p would do.
-func Count(p *plan.Plan) Counts {
+// Count adds up what applying the plans would do.
+func Count(plans ...*plan.Plan) Counts {
+	var n Counts
+	for _, p := range plans {
+		n = n.Plus(countOne(p))
+	}
+	return n
+}
+
+func countOne(p *plan.Plan) Counts {
 	var n Counts
 	for _, c := range p.Changes {
 		if c.Addr.Mode != addr.Managed {

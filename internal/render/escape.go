@@ -36,6 +36,9 @@ func isActive(r rune) bool {
 // Inert makes text that a user or provider wrote safe to print on a terminal.
 func Inert(text string) string { return strings.Join(inertLines(text), "\n") }
 
+// InertLine is Inert for a name, which must stay on one line.
+func InertLine(name string) string { return inert(name) }
+
 // inertLines is inert for text that may have several lines.
 func inertLines(text string) []string {
 	lines := strings.Split(text, "\n")

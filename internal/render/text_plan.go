@@ -15,45 +15,53 @@ import (
 func Plan(w io.Writer, p *plan.Plan, s Style) error {
 	out, d := newPrinter(w, s), newDiffer(p)
 	out.Secrets = d.secrets
-	drifted, err := out.driftSection(d)
+	if err := out.plan(d); err != nil {
+		return err
+	}
+	return out.out.Flush()
+}
+
+func (p *printer) plan(d *differ) error {
+	shown := d.plan
+	drifted, err := p.driftSection(d)
 	if err != nil {
 		return err
 	}
-	out.unknownSection(d)
+	p.unknownSection(d)
 	var listed []*plan.Change
 	for _, c := range d.plan.Changes {
-		if isListed(c, p.Mode) {
+		if isListed(c, shown.Mode) {
 			listed = append(listed, c)
 		}
 	}
-	outputs := slices.ContainsFunc(p.Outputs, func(o *plan.OutputChange) bool { return o.Action != plan.NoOp })
-	acts := len(listed) > 0 || !p.Complete()
+	outputs := slices.ContainsFunc(shown.Outputs, func(o *plan.OutputChange) bool { return o.Action != plan.NoOp })
+	acts := len(listed) > 0 || !shown.Complete()
 	idle := !acts && !outputs
-	if idle && drifted && p.Mode == plan.RefreshOnly && !p.Errored {
-		out.digestLine(d)
-		return out.out.Flush()
+	if idle && drifted && shown.Mode == plan.RefreshOnly && !shown.Errored {
+		p.digestLine(d)
+		return nil
 	}
-	held, err := out.noteSection(d, d.held, "These changes are held back, and will not be made", "")
+	held, err := p.noteSection(d, d.held, "These changes are held back, and will not be made", "")
 	if err != nil {
 		return err
 	}
-	if drifted || held || len(p.Unknowns) > 0 {
-		out.put("\n", out.paint(grey, strings.Repeat("─", out.width()-1)), "\n")
+	if drifted || held || len(shown.Unknowns) > 0 {
+		p.put("\n", p.paint(grey, strings.Repeat("─", p.width()-1)), "\n")
 	}
 	if acts {
-		if err := out.actionSection(d, listed); err != nil {
+		if err := p.actionSection(d, listed); err != nil {
 			return err
 		}
 	}
 	if outputs {
-		out.outputSection(d)
+		p.outputSection(d)
 	}
 	if !acts {
-		out.noActions(p, outputs, held)
-		out.digestLine(d)
+		p.noActions(shown, outputs, held)
+		p.digestLine(d)
 	}
-	out.renameSection(d)
-	return out.out.Flush()
+	p.renameSection(d)
+	return nil
 }
 
 // noteSection lists the diffs that find gives, under a heading if there are any.
@@ -263,8 +271,11 @@ func (p *printer) digestLine(d *differ) {
 		return
 	}
 	p.put(p.paint(bold, "Digest:"), " ", d.plan.Digest(), "\n")
+	p.unboundList(d.plan.Unbound())
+}
+
+func (p *printer) unboundList(unbound []plan.Unbound) {
 	const listed = 10
-	unbound := d.plan.Unbound()
 	if len(unbound) > 0 {
 		p.put("The state has no key for it yet, so it does not bind the secrets in:\n")
 	}

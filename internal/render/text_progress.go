@@ -130,8 +130,16 @@ func (p *Progress) Observe(e plan.Event) {
 	}
 }
 
+func (p *Progress) wording(operation plan.Operation) wording {
+	words := wordings[operation]
+	if p.style.QuietReads && (operation == plan.Refreshing || operation == plan.Reading) {
+		return wording{doing: words.doing}
+	}
+	return words
+}
+
 func (p *Progress) start(name string, e plan.Event) {
-	key, words := taskKey{e.Addr, e.Operation}, wordings[e.Operation]
+	key, words := taskKey{e.Addr, e.Operation}, p.wording(e.Operation)
 	t := &task{name: name, doing: words.doing, id: idText(e), started: time.Now()}
 	if p.tasks[key] == nil {
 		p.tasks[key] = p.running.PushBack(t)
@@ -160,7 +168,7 @@ func (p *Progress) end(name string, e plan.Event) {
 	if e.Operation == plan.Deleting {
 		id = ""
 	}
-	if finished := wordings[e.Operation].finished; finished != "" {
+	if finished := p.wording(e.Operation).finished; finished != "" {
 		p.line(name, finished+" after "+took.Round(time.Second).String(), id)
 	}
 }

@@ -15,7 +15,9 @@ type Style struct {
 	Width int
 	// Concise leaves out progress.
 	Concise bool
-	// OmitDigest is for the plan of a later round, which no approval can name.
+	// QuietReads leaves out the progress of reads and refreshes, unless they are slow.
+	QuietReads bool
+	// OmitDigest is for the plan of a later round or of one among several stacks, which no approval can name.
 	OmitDigest bool
 	// FoldWarnings and FoldErrors say which diagnostics are shown as one.
 	FoldWarnings, FoldErrors Folding

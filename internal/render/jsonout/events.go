@@ -24,8 +24,10 @@ import (
 // sensitive value. Its methods may be called from many goroutines. It ignores
 // write errors, so that a closed pipe never stops an apply.
 type Events struct {
-	mu      sync.Mutex
+	// mu and encoder are shared by the Events of all stacks.
+	mu      *sync.Mutex
 	encoder *json.Encoder
+	stack   string
 	// secrets are kept out of messages. Addresses and the values of outputs stay
 	// whole: programs act on them, and would take a placeholder for the real thing.
 	secrets *secrets.Redactor
@@ -37,6 +39,7 @@ type message struct {
 	Text      string `json:"@message"`
 	Module    string `json:"@module"`
 	Timestamp string `json:"@timestamp"`
+	Stack string `json:"stack,omitempty"`
 	*versions
 	Change     *resourceChange        `json:"change,omitempty"`
 	Changes    *changeSummary         `json:"changes,omitempty"`
@@ -45,6 +48,8 @@ type message struct {
 	Hook       *hook                  `json:"hook,omitempty"`
 	Outputs    map[string]outputEvent `json:"outputs,omitzero"`
 	Rule       *ruleResult            `json:"rule,omitempty"`
+	Result *stackResult `json:"result,omitempty"`
+	Digest string `json:"digest,omitempty"`
 	Type       string                 `json:"type"`
 }
 
@@ -58,7 +63,7 @@ type versions struct {
 
 // NewEvents begins a stream with its version message. release is plinth's own version.
 func NewEvents(w io.Writer, release string, hidden *secrets.Redactor) *Events {
-	e := &Events{encoder: json.NewEncoder(w), secrets: hidden}
+	e := &Events{mu: &sync.Mutex{}, encoder: json.NewEncoder(w), secrets: hidden}
 	release = strings.TrimPrefix(release, "v")
 	e.send(message{Type: "version", Text: "plinth " + release, versions: &versions{release, LanguageVersion, LanguageVersion, "1.2"}})
 	return e
@@ -68,6 +73,7 @@ func (e *Events) send(m message) {
 	if m.Level == "" {
 		m.Level = "info"
 	}
+	m.Stack = e.stack
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	m.Module, m.Timestamp = "tofu.ui", time.Now().Format("2006-01-02T15:04:05.000000Z07:00")
