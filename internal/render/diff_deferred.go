@@ -25,20 +25,25 @@ type deferredBlock struct {
 	variants []*objectDiff
 }
 
-// Deferred says in a few words what p leaves to later rounds, or is "" if nothing.
-func Deferred(p *plan.Plan) string {
-	left := p.Review()
-	var parts []string
-	if n := deferredBlocks(left.Deferrals); n > 0 {
-		parts = append(parts, counted(n, "block"))
-	}
-	kept, deletes := 0, 0
-	for _, d := range left.Deferrals {
-		if d.Change.Action == plan.Delete {
-			deletes++
-		} else {
-			kept += len(d.Kept)
+// Deferred says in a few words what the plans leave to later rounds, or is "" if nothing.
+func Deferred(plans ...*plan.Plan) string {
+	blocks, kept, deletes, outputs, complete := 0, 0, 0, 0, true
+	for _, p := range plans {
+		left := p.Review()
+		blocks += deferredBlocks(left.Deferrals)
+		outputs += len(left.DeferredOutputs)
+		complete = complete && p.Complete()
+		for _, d := range left.Deferrals {
+			if d.Change.Action == plan.Delete {
+				deletes++
+			} else {
+				kept += len(d.Kept)
+			}
 		}
+	}
+	var parts []string
+	if blocks > 0 {
+		parts = append(parts, counted(blocks, "block"))
 	}
 	if kept > 0 {
 		parts[0] += " with " + counted(kept, "existing object")
@@ -46,20 +51,20 @@ func Deferred(p *plan.Plan) string {
 	if deletes > 0 {
 		parts = append(parts, strconv.Itoa(deletes)+" more to destroy")
 	}
-	if n := len(left.DeferredOutputs); n > 0 {
-		parts = append(parts, counted(n, "output"))
+	if outputs > 0 {
+		parts = append(parts, counted(outputs, "output"))
 	}
-	if len(parts) == 0 && !p.Complete() {
+	if len(parts) == 0 && !complete {
 		return "the conditions in modules whose keys are unknown"
 	}
 	return strings.Join(parts, ", ")
 }
 
-// Summary is the counts of p on one line.
-func Summary(p *plan.Plan) string {
-	line := "Plan: " + Count(p).Planned()
-	if !p.Complete() {
-		line += " Deferred: " + Deferred(p) + "."
+// Summary is the counts of the plans on one line.
+func Summary(plans ...*plan.Plan) string {
+	line := "Plan: " + Count(plans...).Planned()
+	if slices.ContainsFunc(plans, func(p *plan.Plan) bool { return !p.Complete() }) {
+		line += " Deferred: " + Deferred(plans...) + "."
 	}
 	return line
 }
