@@ -9,11 +9,13 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/graph"
+	"github.com/plinth-iac/plinth/internal/estate/joint"
 	"github.com/plinth-iac/plinth/internal/estate/layout"
 	"github.com/plinth-iac/plinth/internal/stack"
 )
@@ -24,6 +26,8 @@ type Options struct {
 	stack.Options
 	// StackUI gives one stack's UI. Those of different stacks are used at the same time.
 	StackUI func(*layout.Stack) stack.UI
+	// ShowPlan shows the plan of all the stacks, before it is approved.
+	ShowPlan func(*joint.Plan) error
 	// Concurrency is how many stacks run at once.
 	Concurrency int
 }
@@ -57,6 +61,25 @@ func (e *Estate) Close() error {
 		errs[i] = s.Close()
 	}
 	return errors.Join(errs...)
+}
+
+// Abandon abandons all the stacks at once, so that a stalled one keeps no other locked.
+// It reports whether some state was locked, and all are known to be uploaded and unlocked.
+func (e *Estate) Abandon() bool {
+	e.mu.Lock()
+	opened := slices.Clone(e.opened)
+	e.mu.Unlock()
+	var group sync.WaitGroup
+	var unlocked atomic.Bool
+	for _, s := range opened {
+		group.Go(func() {
+			if s.Abandon() {
+				unlocked.Store(true)
+			}
+		})
+	}
+	group.Wait()
+	return unlocked.Load() && e.Close() == nil
 }
 
 // report shows diagnostics that concern no one stack, and returns stack.ErrReported if they hold an error.

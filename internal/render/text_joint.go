@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/plinth-iac/plinth/internal/estate/joint"
+	"github.com/plinth-iac/plinth/internal/review"
 	"github.com/plinth-iac/plinth/internal/value/secrets"
 	"github.com/plinth-iac/plinth/plan"
 )
@@ -134,10 +135,10 @@ func (p *printer) jointTotal(shown *joint.Plan) {
 			p.put(p.paint(bold, "Deferred:"), " ", deferred, ".\n")
 		}
 		p.put(p.paint(bold, "Digest:"), " ", shown.Digest(), "\n")
-		var unbound []plan.Unbound
+		var unbound []review.Unbound
 		for _, s := range shown.Stacks {
 			for _, u := range s.Plan.Unbound() {
-				u.Address = s.Name + ": " + u.Address
+				u.Address = joint.Address(s.Name, u.Address)
 				unbound = append(unbound, u)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/review"
 	"github.com/plinth-iac/plinth/plan"
 )
 
@@ -274,7 +275,7 @@ func (p *printer) digestLine(d *differ) {
 	p.unboundList(d.plan.Unbound())
 }
 
-func (p *printer) unboundList(unbound []plan.Unbound) {
+func (p *printer) unboundList(unbound []review.Unbound) {
 	const listed = 10
 	if len(unbound) > 0 {
 		p.put("The state has no key for it yet, so it does not bind the secrets in:\n")

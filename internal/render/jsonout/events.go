@@ -39,7 +39,7 @@ type message struct {
 	Text      string `json:"@message"`
 	Module    string `json:"@module"`
 	Timestamp string `json:"@timestamp"`
-	Stack string `json:"stack,omitempty"`
+	Stack     string `json:"stack,omitempty"`
 	*versions
 	Change     *resourceChange        `json:"change,omitempty"`
 	Changes    *changeSummary         `json:"changes,omitempty"`
@@ -48,8 +48,8 @@ type message struct {
 	Hook       *hook                  `json:"hook,omitempty"`
 	Outputs    map[string]outputEvent `json:"outputs,omitzero"`
 	Rule       *ruleResult            `json:"rule,omitempty"`
-	Result *stackResult `json:"result,omitempty"`
-	Digest string `json:"digest,omitempty"`
+	Result     *stackResult           `json:"result,omitempty"`
+	Digest     string                 `json:"digest,omitempty"`
 	Type       string                 `json:"type"`
 }
 
