@@ -40,6 +40,8 @@ type Options struct {
 	Gate Gate
 	// Approval, if set, replaces the state's in the first commit. If it has Changes, each step is noted in it, until all are done.
 	Approval *state.Approval
+	// Pass is for plinth's own use, when it applies several stacks. Leave it zero.
+	Pass change.Pass
 }
 
 // applier is the eval.Handler of an apply.
@@ -96,6 +98,9 @@ func Run(ctx context.Context, p *plan.Plan, opts Options) hcl.Diagnostics {
 		}
 	}
 	a.unresolved = unresolvedIntents(p, moves)
+	if opts.Pass == change.AfterFirstPass {
+		a.skipFirstPass()
+	}
 	if p.Mode == plan.Adopt {
 		return a.write(a.adoptions())
 	}
@@ -114,23 +119,30 @@ func Run(ctx context.Context, p *plan.Plan, opts Options) hcl.Diagnostics {
 		neededLater[d.Change.Provider.Block()] = true
 	}
 	var diags hcl.Diagnostics
-	if a.walk, diags = p.Schedule(running, a, eval.Options{
+	scheduled := a.scheduled()
+	if a.walk, diags = scheduled.Schedule(running, a, eval.Options{
 		Variables: variables, Workspace: p.Workspace, Pool: opts.Pool, Applying: true, Leasing: eval.Leasing(opts.Observer.Begin),
-		DoneWith:   func(at addr.ProviderConfig) bool { return !neededLater[at] },
+		DoneWith:   func(at addr.ProviderConfig) bool { return !neededLater[at] && opts.Pass != change.FirstPass },
 		Lineage:    func() string { return opts.Store.Version().Lineage },
 		Functions:  funcs.Options{PlanTime: p.Timestamp},
-		Conditions: map[plan.Mode]eval.Strictness{plan.Destroy: eval.Skip}[p.Mode],
+		Conditions: map[plan.Mode]eval.Strictness{plan.Destroy: eval.Skip}[scheduled.Mode],
 	}, a.removal); diags.HasErrors() {
 		return diags
 	}
 	if diags = a.write(a.refreshedState()); diags.HasErrors() {
 		return diags
 	}
-	a.announceAdoptions()
-	a.announceCreates()
+	if opts.Pass != change.FirstPass {
+		a.announceAdoptions()
+		a.announceCreates()
+	}
 	a.walk.Run(running, a.walk.Graph, cmp.Or(opts.Parallelism, plan.DefaultParallelism))
 	a.unawaited.Wait()
 	a.walk.Report(a.unsaved.report())
+	if opts.Pass == change.FirstPass {
+		a.walk.Report(a.unfinished(ctx.Err() != nil))
+		return a.walk.Close()
+	}
 	a.walk.Report(undecided(p))
 	a.walk.Report(a.unfinished(ctx.Err() != nil))
 	a.walk.Report(a.write(a.finalState()))
@@ -145,7 +157,7 @@ func check(p *plan.Plan, opts Options, variables map[string]cty.Value) hcl.Diagn
 		return p.Rules.Refusal(true)
 	case now.Lineage != p.State.Lineage && p.State.Lineage != "":
 		return diag.Error(nil, "Plan belongs to another state", "This state has a different lineage from the one that was planned against. Make a new plan.")
-	case now != p.State && !onlyUploaded(opts.Gate, p.State):
+	case now != p.State && opts.Pass != change.AfterFirstPass && !onlyUploaded(opts.Gate, p.State):
 		return diag.Error(nil, "Saved plan is stale", "State has changed since the plan was made. Make a new plan.")
 	}
 	var diags hcl.Diagnostics
@@ -161,7 +173,7 @@ func check(p *plan.Plan, opts Options, variables map[string]cty.Value) hcl.Diagn
 // KeysUnknown implements eval.Handler.
 func (a *applier) KeysUnknown(diags hcl.Diagnostics) hcl.Diagnostics {
 	// Keys that come from an undecided create belong to blocks that wait for it.
-	if a.plan.Mode == plan.Destroy || slices.ContainsFunc(a.plan.Unknowns, func(u *change.Interrupted) bool { return u.Fate == change.Undecided }) {
+	if a.plan.Mode == plan.Destroy || a.Pass == change.FirstPass || slices.ContainsFunc(a.plan.Unknowns, func(u *change.Interrupted) bool { return u.Fate == change.Undecided }) {
 		return nil
 	}
 	return diags
@@ -175,6 +187,8 @@ func (a *applier) Instance(i *eval.Instance) graph.Result {
 	o := a.objects[i.Addr.Current()]
 	narrowed := len(a.plan.Targets) > 0 || len(a.plan.Excludes) > 0
 	switch {
+	case a.Pass == change.FirstPass:
+		return asPlanned(i, o)
 	case a.plan.Mode == plan.Destroy || o != nil && o.Held != nil || narrowed && (o == nil || o.Unplanned):
 		i.SetUnknown()
 		if o != nil && o.Prior != nil {
@@ -198,9 +212,7 @@ func (a *applier) Instance(i *eval.Instance) graph.Result {
 func (a *applier) unfinished(interrupted bool) hcl.Diagnostics {
 	var left []*plan.Change
 	for _, c := range a.plan.Changes {
-		o := a.objects[c.Addr]
-		writes, removes := c.Action.Creates() || c.Action == plan.Update || c.Action == plan.Read || c.Awaits, change.DeletesNow(c) || c.Action == plan.Forget
-		if writes && !o.written || removes && !o.removed {
+		if a.isDue(a.objects[c.Addr]) {
 			left = append(left, c)
 		}
 	}

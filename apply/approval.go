@@ -1,7 +1,10 @@
 package apply
 
 import (
+	"slices"
+
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/object/change"
 	"github.com/plinth-iac/plinth/internal/review"
 	"github.com/plinth-iac/plinth/plan"
 	"github.com/plinth-iac/plinth/state"
@@ -35,7 +38,7 @@ func (a *applier) beginning(batch state.Batch) state.Batch {
 
 // finishing leaves of the approval, after the last round, only what says that it has been used.
 func (a *applier) finishing(batch state.Batch) state.Batch {
-	if a.tracksSteps() && a.plan.Complete() {
+	if a.tracksSteps() && a.plan.Complete() && !slices.ContainsFunc(a.plan.Changes, change.GoesLast) {
 		batch.Approval = new(a.Approval.Closed(true))
 	}
 	return batch

@@ -20,6 +20,9 @@ import (
 // removal is the task that deletes or forgets a change's prior object.
 func (a *applier) removal(c *plan.Change) graph.Task {
 	o := a.objects[c.Addr]
+	if o.removed { // by the first pass
+		return graph.Done
+	}
 	if c.Action == plan.Forget {
 		return func() graph.Result { return a.drop(o, nil, a.Observer.Begin(o.Addr, plan.Forgetting, o.Before), nil) }
 	}

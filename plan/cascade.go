@@ -38,7 +38,12 @@ func (pl *planner) parentReplaced(i *eval.Instance, c *Change) bool {
 
 // cascadeDeletes finds the deletions that a parent's deletion makes needless.
 func (pl *planner) cascadeDeletes() hcl.Diagnostics {
-	changes, deleted := pl.plan.Changes, map[addr.Instance]*Change{}
+	cascade(pl.plan.Changes)
+	return nil
+}
+
+func cascade(changes []*Change) {
+	deleted := map[addr.Instance]*Change{}
 	for _, c := range changes {
 		if change.DeletesNow(c) && c.Addr.Deposed == "" {
 			deleted[c.Addr.Instance] = c
@@ -52,7 +57,6 @@ func (pl *planner) cascadeDeletes() hcl.Diagnostics {
 			c.DeletedWith = deleter(c).Addr.Instance
 		}
 	}
-	return nil
 }
 
 // deleters makes a function that finds the change whose delete call removes an object: its own, or an ancestor's.
@@ -81,6 +85,9 @@ func deleters(deleted map[addr.Instance]*Change, allowed func(child, parent *Cha
 // goesWith reports whether a child's deletion can be left to its parent's. A
 // replacement that deletes first cannot wait for one that deletes last, nor the reverse.
 func goesWith(child, parent *Change) bool {
+	if change.GoesFirst(child) != change.GoesFirst(parent) {
+		return false
+	}
 	return !child.Action.IsReplace() || child.CreateBeforeDestroy == parent.CreateBeforeDestroy
 }
 

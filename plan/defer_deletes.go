@@ -21,7 +21,7 @@ func (pl *planner) deferDeletes() hcl.Diagnostics {
 	kept := slices.DeleteFunc(slices.Clone(pl.plan.Changes), func(c *Change) bool {
 		return !change.NotesOf(c).Kept || c.Addr.Mode != addr.Managed
 	})
-	used := pl.newUses()
+	used := newUses(pl.program)
 	for {
 		used.add(kept)
 		kept = nil
@@ -68,7 +68,7 @@ func (pl *planner) deferReplacements(used *uses) (diags hcl.Diagnostics) {
 
 // awaitedChanges gives a test of whether deferred work may wait for a change, directly or not.
 func (pl *planner) awaitedChanges() func(*Change) bool {
-	needed := pl.newUses()
+	needed := newUses(pl.program)
 	seen := map[*addr.Instance]bool{} // many causes may share one long list
 	for _, cause := range pl.causesOfDeferral() {
 		if cause.Reason == eval.PrerequisiteAbsent { // only its provider knows what it lacks

@@ -44,7 +44,11 @@ func (w fileWriter) deferrals(p *Plan) {
 
 func (w fileWriter) roundNotes(c *Change) {
 	notes := change.NotesOf(c)
-	w.Flags(notes.Kept, notes.DeleteDeferred, notes.Arguments != cty.NilVal)
+	w.Flags(notes.Kept, notes.DeleteDeferred, notes.Arguments != cty.NilVal, notes.Turn != nil)
+	if notes.Turn != nil {
+		w.Flags(notes.Turn.First)
+		w.Text(notes.Turn.Why)
+	}
 	if notes.Arguments != cty.NilVal {
 		w.Value(notes.Arguments)
 		w.Blame(c.Addr.String)
@@ -53,8 +57,13 @@ func (w fileWriter) roundNotes(c *Change) {
 
 func (r fileReader) roundNotes(c *Change) {
 	notes := change.NotesOf(c)
-	var hasArguments bool
-	r.Flags(&notes.Kept, &notes.DeleteDeferred, &hasArguments)
+	var hasArguments, hasTurn bool
+	r.Flags(&notes.Kept, &notes.DeleteDeferred, &hasArguments, &hasTurn)
+	if hasTurn {
+		notes.Turn = &change.Turn{}
+		r.Flags(&notes.Turn.First)
+		notes.Turn.Why = r.Text()
+	}
 	if hasArguments {
 		notes.Arguments = r.Value()
 	}

@@ -73,7 +73,7 @@ func (pl *planner) holdBack(i *eval.Instance, c *Change) hcl.Diagnostics {
 // and whatever is used by the objects that may exist.
 func (pl *planner) holdDependencies() hcl.Diagnostics {
 	changes, possible := pl.plan.Changes, possibleUsers(pl.plan.Unknowns)
-	used := pl.newUses()
+	used := newUses(pl.program)
 	held := slices.DeleteFunc(slices.Clone(changes), func(c *Change) bool { return c.Held == nil || c.Held.Why == HoldObserved || c.Prior == nil })
 	held = append(held, possible...)
 	for len(held) > 0 {

@@ -31,6 +31,7 @@ func (pl *planner) stages() []stage {
 		// Adjust the actions to each other.
 		{pl.holdDependencies, withoutErrors, true},
 		{pl.deferDeletes, withPrevious, true},
+		{pl.keepTurns, withPrevious, !isFirst},
 		{pl.cascadeDeletes, withPrevious, true},
 		{pl.refuseUnsupported, withPrevious, !isBase},
 

@@ -14,8 +14,8 @@ type uses struct {
 	user *Change
 }
 
-func (pl *planner) newUses() *uses {
-	u := &uses{program: pl.program, users: map[scopedBlock]*Change{}}
+func newUses(program *eval.Program) *uses {
+	u := &uses{program: program, users: map[scopedBlock]*Change{}}
 	u.mark = newSearch(func(block addr.Block, within addr.ModuleInstance) bool {
 		u.users[scopedBlock{block, within}] = u.user
 		return false

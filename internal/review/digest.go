@@ -129,6 +129,7 @@ func (p *Plan) Digests(known *secrets.Set) Digests {
 			e.text(string(c.Action))
 			e.change(p, c)
 			e.deferredIf(change.NotesOf(c).DeleteDeferred)
+			e.turn(c)
 			add(address, c.Action)
 		}
 	}
@@ -205,6 +206,14 @@ func (e *encoder) change(p *Plan, c *change.Change) {
 func (e *encoder) deferredIf(deferred bool) {
 	if deferred {
 		e.text("deferred")
+	}
+}
+
+// turn writes nothing for a delete that is made in its own stack's turn. It leaves out the reason, which is only words.
+func (e *encoder) turn(c *change.Change) {
+	if turn := change.NotesOf(c).Turn; turn != nil {
+		e.text("turn")
+		e.flags(turn.First)
 	}
 }
 

@@ -72,8 +72,10 @@ type Notes struct {
 	Discrepancies map[string]Discrepancy
 	// Kept marks an object that is left as it is, because a Deferral covers it.
 	Kept bool
-	// DeleteDeferred means that the delete waits for a later round, since a deferred object may use what it deletes.
+	// DeleteDeferred means that the delete waits for a later round, since a deferred object, or another stack, may use what it deletes.
 	DeleteDeferred bool
+	// Turn is nil unless another stack decides when the object is deleted.
+	Turn *Turn
 	// Arguments is what the block writes: null where it sets nothing, and in write-only attributes.
 	// Only a Deferral's change has it, and one that may have to be held to a Deferral that was approved.
 	Arguments cty.Value
