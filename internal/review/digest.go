@@ -76,11 +76,33 @@ func (d Digests) Summary() Summary {
 // Whole is the digest of the plan. One that has been used is not given out again, even for the
 // same changes. Otherwise nothing would tell a job that is run twice from one that has a new approval.
 func (d Digests) Whole() string {
-	digest := d.first()
-	for len(d.each) > 0 && slices.Contains(d.used, digest) {
+	if len(d.each) == 0 {
+		return d.first()
+	}
+	return Unused(d.first(), d.used)
+}
+
+// Unused gives the digest that stands for the same changes as first, and is not among those used.
+func Unused(first string, used []string) string {
+	digest := first
+	for slices.Contains(used, digest) {
 		digest = again(digest)
 	}
 	return digest
+}
+
+// mostRepeats is well beyond the number of used digests that a state keeps.
+const mostRepeats = 1000
+
+// Repeats reports whether Unused could have given digest for first.
+func Repeats(digest, first string) bool {
+	for range mostRepeats {
+		if digest == first {
+			return true
+		}
+		first = again(first)
+	}
+	return false
 }
 
 func (d Digests) first() string {

@@ -22,8 +22,11 @@ const unplanned = "unplanned"
 // Digests has, by name, the digests of the stacks that have changes.
 type Digests map[string]string
 
-// Whole is the joint digest, in 64 hex digits. With no changes anywhere it is that of any plan that does nothing.
-func (d Digests) Whole() string {
+// Match reports whether a joint digest stands for just these changes.
+func (d Digests) Match(digest string) bool { return review.Repeats(digest, d.first()) }
+
+// first is, with no changes anywhere, the digest of any plan that does nothing.
+func (d Digests) first() string {
 	if len(d) == 0 {
 		return review.NoChangesDigest()
 	}
@@ -48,8 +51,17 @@ func (p *Plan) Digests() Digests {
 	return all
 }
 
-// Digest identifies the changes of all the stacks.
-func (p *Plan) Digest() string { return p.Digests().Whole() }
+// Digest identifies the changes of all the stacks, in 64 hex digits. As for one stack, one that has been used is not given out again.
+func (p *Plan) Digest() string {
+	digests := p.Digests()
+	var used []string
+	for _, s := range p.Stacks {
+		if s.Plan != nil && digests[s.Name] != "" {
+			used = append(used, s.Plan.Review().Used...)
+		}
+	}
+	return review.Unused(digests.first(), used)
+}
 
 // Summary has the joint digest, and every stack's changes under the addresses that Address gives.
 func (p *Plan) Summary() review.Summary {

@@ -105,6 +105,8 @@ func (u *uploader) awaitTurn() bool {
 			return false
 		case <-due:
 			return !u.isStopping()
+		case reply := <-u.flushes:
+			reply <- u.catchUp()
 		case <-u.wake:
 		}
 	}

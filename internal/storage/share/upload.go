@@ -46,6 +46,8 @@ type uploader struct {
 	waiting, beginning func()
 
 	wake, stopping, stopped chan struct{}
+	// flushes brings run the requests of Session.Flush, each with where its answer goes.
+	flushes chan chan error
 
 	// The slot, and what follows, belong to run while it goes on, and otherwise to the session.
 	shared  state.Shared
@@ -78,7 +80,7 @@ func newUploader(s State, store *state.Store, hold *hold, stored *state.Snapshot
 	now := cmp.Or(found.incoming, stored)
 	u := &uploader{
 		State: s, store: store, hold: hold, replica: &replica{last: stored, version: stored.Version}, waiting: func() {}, beginning: func() {},
-		wake: make(chan struct{}, 1), stopping: make(chan struct{}), stopped: make(chan struct{}),
+		wake: make(chan struct{}, 1), stopping: make(chan struct{}), stopped: make(chan struct{}), flushes: make(chan chan error),
 		shared: state.Shared{Agreed: found.agreed}, encoder: tfstate.Continuing(found.text),
 		told: now, sent: found.agreed.Version, size: len(found.stored), outdated: found.outdated, untidy: found.incomplete,
 		tried: time.Now(), seen: time.Now(),
