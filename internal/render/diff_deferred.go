@@ -63,7 +63,7 @@ func Deferred(plans ...*plan.Plan) string {
 // Summary is the counts of the plans on one line.
 func Summary(plans ...*plan.Plan) string {
 	line := "Plan: " + Count(plans...).Planned()
-	if slices.ContainsFunc(plans, func(p *plan.Plan) bool { return !p.Complete() }) {
+	if slices.ContainsFunc(plans, isIncomplete) {
 		line += " Deferred: " + Deferred(plans...) + "."
 	}
 	return line

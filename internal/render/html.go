@@ -9,6 +9,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/plinth-iac/plinth/internal/estate/joint"
 	"github.com/plinth-iac/plinth/plan"
 )
 
@@ -20,7 +21,16 @@ var pageFiles embed.FS
 // The markup is the same for every plan. What differs is one JSON document,
 // which the page's script puts into text nodes.
 func HTML(w io.Writer, p *plan.Plan, o DocumentOptions) error {
-	data, err := newPageData(o.complete(p))
+	return writePage(w, newDocument(p, o))
+}
+
+// JointHTML is HTML for several stacks.
+func JointHTML(w io.Writer, p *joint.Plan, o DocumentOptions) error {
+	return writePage(w, newJointDocument(p, o))
+}
+
+func writePage(w io.Writer, d *document) error {
+	data, err := newPageData(d)
 	if err != nil {
 		return err
 	}

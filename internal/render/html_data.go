@@ -29,12 +29,14 @@ type pageData struct {
 	Held     []pageRow   `json:"held,omitempty"`
 	Outputs  []pageRow   `json:"outputs,omitempty"`
 	Warnings []pageRow   `json:"warnings,omitempty"`
+	Stacks   []pageRow   `json:"stacks,omitempty"`
 }
 
 // pageRow is one entry of any of the page's lists.
 type pageRow struct {
 	// Kinds has more than one where, say, an update is also a move. The first labels the row.
 	Kinds   []string    `json:"kinds"`
+	Stack   string      `json:"stack,omitempty"`
 	Subject string      `json:"subject"`
 	Outcome string      `json:"outcome,omitempty"`
 	Module  string      `json:"module,omitempty"`
@@ -59,56 +61,79 @@ type pageBuilder struct {
 	pageData
 	*linePrinter
 	causeIndex map[*plan.Cause]int
+	roots      sharedRoots
+	// stack is the one whose rows are being added.
+	stack *shownStack
 }
 
-func newPageData(p *plan.Plan, options DocumentOptions) (*pageData, error) {
-	b := &pageBuilder{linePrinter: newLinePrinter(), causeIndex: map[*plan.Cause]int{}}
-	b.Kinds, b.Failed = pageKinds, p.Errored || options.Diagnostics.HasErrors()
-	d := newDiffer(p)
-	b.Secrets = d.secrets
-	for _, c := range d.plan.Changes {
-		if err := b.addObject(d, c); err != nil {
+func newPageData(d *document) (*pageData, error) {
+	b := &pageBuilder{linePrinter: newLinePrinter(), causeIndex: map[*plan.Cause]int{}, roots: sharedRoots{}}
+	b.Kinds, b.Failed = pageKinds, d.errored
+	for _, s := range d.stacks {
+		b.stack, b.Secrets = s, s.secrets
+		b.Failed = b.Failed || s.diagnostics.HasErrors()
+		if err := b.addPlan(s.differ); err != nil {
 			return nil, err
+		}
+		b.Secrets = d.options.Secrets
+		b.addProblems()
+		b.addRules(s.plan.Rules)
+	}
+	sortByKind(b.Changes, pageKinds)
+	sortByKind(b.Rules, outcomeKinds[:])
+	b.summarise(d)
+	return &b.pageData, nil
+}
+
+func sortByKind(rows []pageRow, kinds []string) {
+	slices.SortStableFunc(rows, func(x, y pageRow) int { return slices.Index(kinds, x.Kinds[0]) - slices.Index(kinds, y.Kinds[0]) })
+}
+
+// add puts a row of the present stack in a list.
+func (b *pageBuilder) add(list *[]pageRow, row pageRow) {
+	row.Stack = inert(b.stack.name)
+	*list = append(*list, row)
+}
+
+func (b *pageBuilder) addPlan(d *differ) error {
+	p := d.plan
+	for _, c := range p.Changes {
+		if err := b.addObject(d, c); err != nil {
+			return err
 		}
 	}
 	if err := b.addDeferred(d); err != nil {
-		return nil, err
+		return err
 	}
-	slices.SortStableFunc(b.Changes, func(x, y pageRow) int {
-		return slices.Index(pageKinds, x.Kinds[0]) - slices.Index(pageKinds, y.Kinds[0])
-	})
 	for _, o := range p.Outputs {
 		if o.Action != plan.NoOp {
 			n := d.output(o)
 			b.entry(&n, len([]rune(n.name)), place{column: 2, tail: b.outputTail(d, o, &n)})
-			b.Outputs = append(b.Outputs, pageRow{Kinds: []string{string(o.Action)}, Subject: n.name, Lines: b.take()})
+			b.add(&b.Outputs, pageRow{Kinds: []string{string(o.Action)}, Subject: n.name, Lines: b.take()})
 		}
 	}
 	for _, r := range p.Renames() {
 		b.put(Inert(b.Secrets.RedactQuoted(r.Block())))
-		b.Renames = append(b.Renames, pageRow{
+		b.add(&b.Renames, pageRow{
 			Kinds: []string{"move"}, Subject: b.address(r.From.String()), Outcome: "looks renamed to " + b.address(r.To.String()), Lines: b.take(),
 		})
 	}
 	for _, u := range p.Unknowns {
-		b.Unknowns = append(b.Unknowns, pageRow{
+		b.add(&b.Unknowns, pageRow{
 			Kinds: []string{"warning"}, Subject: b.address(u.Addr.String()), Outcome: unknownOutcome(u), Notes: []string{resolutionNote(u, strconv.Quote)},
 		})
 	}
 	b.addChecks(p.Checks)
-	b.addProblems(options)
-	b.addRules(p.Rules)
-	b.summarise(p)
-	return &b.pageData, nil
+	return nil
 }
 
 func (b *pageBuilder) addObject(d *differ, c *plan.Change) error {
 	drift, held, o, err := d.diffs(c)
 	if drift != nil {
-		b.Drift = append(b.Drift, b.row(drift, "drift"))
+		b.add(&b.Drift, b.row(drift, "drift"))
 	}
 	if held != nil {
-		b.Held = append(b.Held, b.row(held, "held"))
+		b.add(&b.Held, b.row(held, "held"))
 	}
 	if o == nil {
 		return err
@@ -118,7 +143,7 @@ func (b *pageBuilder) addObject(d *differ, c *plan.Change) error {
 	for _, cause := range c.Causes {
 		row.Causes = append(row.Causes, b.cause(cause))
 	}
-	b.Changes = append(b.Changes, row)
+	b.add(&b.Changes, row)
 	return nil
 }
 
@@ -133,7 +158,7 @@ func (b *pageBuilder) addDeferred(d *differ) error {
 			}
 		}
 		row.Lines = b.take()
-		b.Deferred = append(b.Deferred, row)
+		b.add(&b.Deferred, row)
 	}
 	return err
 }
@@ -174,12 +199,15 @@ func (b *pageBuilder) cause(c *plan.Cause) int {
 	if c == nil {
 		return -1
 	}
+	if c.Because == nil {
+		c = b.roots.first(b.stack, c)
+	}
 	if i, known := b.causeIndex[c]; known {
 		return i
 	}
 	link := pageCause{Text: b.address(c.Text), Because: b.cause(c.Because)}
 	if c.File != "" {
-		link.At = inert(c.File) + ":" + strconv.Itoa(c.Line)
+		link.At = inert(b.stack.fromTop(c.File)) + ":" + strconv.Itoa(c.Line)
 	}
 	b.causeIndex[c] = len(b.Causes)
 	b.Causes = append(b.Causes, link)
@@ -192,14 +220,13 @@ func (b *pageBuilder) addChecks(checks []*plan.Check) {
 		for _, message := range at.Problems {
 			row.Notes = append(row.Notes, Inert(b.Secrets.Redact(message)))
 		}
-		b.Checks = append(b.Checks, row)
+		b.add(&b.Checks, row)
 	}
 }
 
-func (b *pageBuilder) addProblems(o DocumentOptions) {
-	b.Secrets = o.Secrets
-	for _, pr := range fold(o.Diagnostics, b.Style) {
-		b.put(strings.Join(b.location(pr, o.Files), "\n"))
+func (b *pageBuilder) addProblems() {
+	for _, pr := range fold(b.stack.diagnostics, b.Style) {
+		b.put(strings.Join(b.location(pr, b.stack.files), "\n"))
 		row := pageRow{Kinds: []string{"error"}, Subject: Inert(strings.TrimSpace(pr.Summary)), Lines: b.take()}
 		if detail := strings.TrimSpace(pr.Detail); detail != "" {
 			row.Notes = append(row.Notes, Inert(detail))
@@ -209,59 +236,9 @@ func (b *pageBuilder) addProblems(o DocumentOptions) {
 		}
 		if pr.isWarning() {
 			row.Kinds[0] = "warning"
-			b.Warnings = append(b.Warnings, row)
+			b.add(&b.Warnings, row)
 		} else {
-			b.Errors = append(b.Errors, row)
+			b.add(&b.Errors, row)
 		}
-	}
-}
-
-// addUnbound says beside the digest that it leaves out some secrets, and among the warnings which.
-func (b *pageBuilder) addUnbound(p *plan.Plan) {
-	all := p.Unbound()
-	if len(all) > 0 {
-		b.Facts = append(b.Facts, "The digest does not bind the secrets of "+counted(len(all), "change"))
-	}
-	for _, unbound := range all {
-		row := pageRow{Kinds: []string{"warning"}, Subject: b.address(unbound.Address), Outcome: "has secrets that the digest does not bind"}
-		for _, name := range unbound.Attributes {
-			row.Notes = append(row.Notes, inert(name))
-		}
-		b.Warnings = append(b.Warnings, row)
-	}
-}
-
-var pageModes = map[plan.Mode]string{plan.Destroy: "Destroy plan", plan.RefreshOnly: "Refresh-only plan", plan.Adopt: "Import-only plan"}
-
-func (b *pageBuilder) summarise(p *plan.Plan) {
-	switch {
-	case b.Failed:
-		b.Headline = "Planning failed"
-	case len(b.Changes) > 0 || !p.Complete():
-		b.Headline = strings.TrimSuffix(Summary(p), ".")
-	case needsDecision(p):
-		b.Headline = "Waiting for a decision"
-	case p.HasChanges():
-		b.Headline = "Only the state changes"
-	default:
-		b.Headline = "No changes"
-	}
-	if b.Failed {
-		b.Facts = append(b.Facts, "This plan is incomplete, and cannot be applied")
-	} else {
-		b.Digest = p.Digest()
-		b.addUnbound(p)
-	}
-	if mode := pageModes[p.Mode]; mode != "" {
-		b.Facts = append(b.Facts, mode)
-	}
-	if len(p.Targets)+len(p.Excludes) > 0 {
-		b.Facts = append(b.Facts, "Covers only part of the configuration")
-	}
-	if p.Workspace != "" {
-		b.Facts = append(b.Facts, "Workspace "+inert(p.Workspace))
-	}
-	if !p.Timestamp.IsZero() {
-		b.Facts = append(b.Facts, p.Timestamp.UTC().Format("2006-01-02 15:04 UTC"))
 	}
 }

@@ -35,6 +35,14 @@ func PlanStatus(s *joint.Stack) string {
 	}
 }
 
+func statusCounts(p *joint.Plan) map[string]int {
+	counts := map[string]int{}
+	for _, s := range p.Stacks {
+		counts[PlanStatus(s)]++
+	}
+	return counts
+}
+
 // plansOf leaves out the stacks that have none.
 func plansOf(p *joint.Plan) []*plan.Plan {
 	var plans []*plan.Plan
@@ -85,6 +93,8 @@ type StackResult struct {
 }
 
 func (r StackResult) isIdle() bool { return r.End == StackApplied && r.Done == Counts{} }
+
+func (r StackResult) isAlarming() bool { return r.End != StackApplied && r.End != StackNotReached }
 
 // JointDone adds up the changes of an apply, and reports whether it finished in every stack.
 func JointDone(results []StackResult) (done Counts, complete bool) {

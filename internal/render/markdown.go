@@ -3,9 +3,11 @@ package render
 import (
 	"cmp"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/plinth-iac/plinth/internal/estate/joint"
 	"github.com/plinth-iac/plinth/internal/review/rules"
 	"github.com/plinth-iac/plinth/plan"
 )
@@ -13,12 +15,20 @@ import (
 // Markdown writes p as a comment for a pull request. p may be nil.
 // If MaxSize cannot hold even the counts, it writes nothing and fails.
 func Markdown(w io.Writer, p *plan.Plan, o DocumentOptions) error {
-	c := newComment(o.complete(p))
+	return newComment(newDocument(p, o)).write(w)
+}
+
+// JointMarkdown is Markdown for several stacks. Its riskiest changes come first, whichever stack they are in.
+func JointMarkdown(w io.Writer, p *joint.Plan, o DocumentOptions) error {
+	return newComment(newJointDocument(p, o)).write(w)
+}
+
+func (c *comment) write(w io.Writer) error {
 	if err := c.gather(); err != nil {
 		return err
 	}
 	head, foot := c.verdict(), c.foot()
-	if err := c.fit(cmp.Or(o.MaxSize, DefaultMaxSize), len(head)+len(foot)); err != nil {
+	if err := c.fit(cmp.Or(c.options.MaxSize, DefaultMaxSize), len(head)+len(foot)); err != nil {
 		return err
 	}
 	var b strings.Builder
@@ -32,21 +42,26 @@ func Markdown(w io.Writer, p *plan.Plan, o DocumentOptions) error {
 	return err
 }
 
-// comment is the Markdown of one plan, in the making.
+// comment is the Markdown of a document, in the making.
 type comment struct {
-	*differ
-	options DocumentOptions
-	roots   rootCauses
+	*document
+	roots rootCauses
 	// sections is in the order of the page.
 	sections []*section
 	errors, rules, checks, unknownRows, lossRows, otherRows, moreRows, dropped,
-	lossNames, renames, causes, lossDiffs, otherDiffs, unbound, warnings *section
+	lossNames, stackRows, renames, causes, lossDiffs, otherDiffs, unbound, warnings *section
 	// counts has the number of changes of each kind, by its words in the verdict.
 	counts map[string]int
 }
 
-func newComment(p *plan.Plan, o DocumentOptions) *comment {
-	c := &comment{differ: newDiffer(p), options: o, roots: rootCauses{}, counts: map[string]int{}}
+// stackComment adds one stack to a comment.
+type stackComment struct {
+	*comment
+	*shownStack
+}
+
+func newComment(d *document) *comment {
+	c := &comment{document: d, roots: rootCauses{}, counts: map[string]int{}}
 	open := func(noun, lead string) *section {
 		s := &section{noun: noun, lead: lead}
 		c.sections = append(c.sections, s)
@@ -65,9 +80,11 @@ func newComment(p *plan.Plan, o DocumentOptions) *comment {
 	c.lossRows = open("destructive change", "")
 	c.otherRows = open("other change", "")
 	c.moreRows = collapsed("lesser change", "The rest of the table")
-	c.moreRows.lead = tableHead
+	c.moreRows.lead = c.tableHead()
 	c.dropped = open("difference", "\nSince the previous push:\n\n")
 	c.lossNames = collapsed("destructive change name", "Every address in the shortened destructive rows")
+	c.stackRows = collapsed("stack total", "Stacks")
+	c.stackRows.lead = stacksHead
 	c.renames = collapsed("rename", "Blocks to paste for the likely renames")
 	c.causes = collapsed("root cause", "Chains of causes")
 	c.lossDiffs = collapsed("destructive diff", "Diffs of what is destroyed, replaced or forgotten")
@@ -79,17 +96,25 @@ func newComment(p *plan.Plan, o DocumentOptions) *comment {
 
 // gather fills every section.
 func (c *comment) gather() error {
-	entries, err := c.entries()
-	if err != nil {
-		return err
+	var entries []*entry
+	var effects []effect
+	for _, s := range c.stacks {
+		part := &stackComment{c, s}
+		found, err := part.entries()
+		if err != nil {
+			return err
+		}
+		entries, effects = append(entries, found...), append(effects, part.effects()...)
+		part.gatherProblems()
+		part.gatherChecks()
+		part.gatherUnbound()
 	}
-	c.gatherProblems()
+	slices.SortStableFunc(entries, func(a, b *entry) int { return cmp.Compare(a.risk, b.risk) })
 	c.gatherRules()
-	c.gatherChecks()
 	c.gatherTable(entries)
-	c.gatherCauses()
+	c.gatherStacks()
+	c.gatherCauses(effects)
 	c.gatherDiffs(entries)
-	c.gatherUnbound()
 	return nil
 }
 
@@ -123,21 +148,21 @@ func (c *comment) verdict() string {
 	}
 	counts := c.tally()
 	switch {
-	case c.plan.Errored && counts == "":
-		return head + " failed\n"
-	case c.plan.Errored:
-		return head + " failed\n\nThis plan is incomplete and cannot be applied: " + counts + ".\n"
-	case c.plan.Rules.Failed():
+	case c.errored && counts == "":
+		return head + " failed" + c.failures() + "\n"
+	case c.errored:
+		return head + " failed" + c.failures() + "\n\nThis plan is incomplete and cannot be applied: " + counts + ".\n"
+	case c.has(failsRule):
 		head += " is blocked by " + counted(c.failedRules(), "rule")
-	case !c.plan.HasChanges():
+	case !c.has((*plan.Plan).HasChanges):
 		counts = strings.TrimSuffix("no changes, "+counts, ", ")
 	}
-	return head + ": " + counts + "\n"
+	return head + ": " + counts + c.reach() + "\n"
 }
 
 func (c *comment) failedRules() int {
 	names := map[string]bool{}
-	for _, result := range c.plan.Rules.Results {
+	for _, result := range c.ruleReport().Results {
 		if result.Outcome() == rules.Failed {
 			names[result.Rule] = true
 		}
@@ -162,27 +187,27 @@ func (c *comment) tally() string {
 
 // foot is the end, which is never left out. Scripts read the whole digest from its hidden line.
 func (c *comment) foot() string {
-	if c.plan.Errored {
+	if c.errored {
 		return ""
 	}
 	var notes []string
-	if len(c.plan.Targets)+len(c.plan.Excludes) > 0 {
+	if c.has(isPartial) {
 		notes = append(notes, "**This plan covers only part of the configuration.**")
 	}
-	if !c.plan.Complete() {
+	if c.has(isIncomplete) {
 		notes = append(notes, "**The apply plans what is deferred in later rounds.**")
 	}
 	if c.options.Since != nil && len(c.options.Since) == 0 {
 		notes = append(notes, "No change differs from the previous push.")
 	}
-	if c.hasOrigins() {
+	if c.has(hasOrigins) {
 		notes = append(notes, "Changes come from this branch, unless their row says otherwise.")
 	}
-	if report := c.plan.Rules; report.Passed > 0 && len(report.Results) == 0 {
+	if report := c.ruleReport(); report.Passed > 0 && len(report.Results) == 0 {
 		notes = append(notes, "All rules pass.")
 	}
 	const shortDigest = 12
-	digest := c.plan.Digest()
+	digest := c.digest()
 	notes = append(notes, "Plan digest "+code(digest[:shortDigest])+".")
 	return "\n" + strings.Join(notes, " ") + "\n\n<!--\nDigest: " + code(digest) + "\n-->\n"
 }

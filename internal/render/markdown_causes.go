@@ -17,10 +17,11 @@ const nearestLinks = 16
 type effect struct {
 	*plan.Change
 	last *plan.Cause
+	part *stackComment
 }
 
 // why is a change's likeliest root cause in a few words or, if it has none, the block that asks for it.
-func (c *comment) why(change *plan.Change) string {
+func (c *stackComment) why(change *plan.Change) string {
 	if len(change.Causes) > 0 {
 		root := c.roots.of(change.Causes[0])
 		others := map[*plan.Cause]bool{}
@@ -87,7 +88,7 @@ func fewInputs(text string, object addr.Object) string {
 var attributeInCause = regexp.MustCompile(`^(\w+)(?: as written| changes in | forces replacement)|does not set (\w+)$`)
 
 // phrase is the text of a cause, with its names in code spans.
-func (c *comment) phrase(text string) string {
+func (c *stackComment) phrase(text string) string {
 	text = c.secrets.RedactQuoted(text)
 	at := attributeInCause.FindStringSubmatchIndex(text)
 	if at == nil {
@@ -97,21 +98,32 @@ func (c *comment) phrase(text string) string {
 	return strings.TrimSpace(prose(text[:start]) + " " + code(text[start:end]) + " " + prose(text[end:]))
 }
 
-// gatherCauses lists each root cause with its changes, the destructive ones first.
-func (c *comment) gatherCauses() {
-	var order []*plan.Cause
-	effects := map[*plan.Cause][]effect{}
+// effects has each of the stack's changes once for each of its root causes.
+func (c *stackComment) effects() []effect {
+	var found []effect
 	for _, change := range c.plan.Changes {
+		seen := map[*plan.Cause]bool{}
 		for _, last := range change.Causes {
-			root := c.roots.of(last)
-			n := len(effects[root])
-			if n == 0 {
-				order = append(order, root)
-			}
-			if n == 0 || effects[root][n-1].Change != change {
-				effects[root] = append(effects[root], effect{change, last})
+			if root := c.roots.of(last); !seen[root] {
+				seen[root] = true
+				found = append(found, effect{change, last, c})
 			}
 		}
+	}
+	return found
+}
+
+// gatherCauses lists each root cause with its changes, the destructive ones first.
+func (c *comment) gatherCauses(all []effect) {
+	var order []*plan.Cause
+	effects, links := map[*plan.Cause][]effect{}, map[*plan.Cause]string{}
+	shared := sharedRoots{}
+	for _, e := range all {
+		root := shared.first(e.part.shownStack, c.roots.of(e.last))
+		if effects[root] == nil {
+			order, links[root] = append(order, root), e.part.link(root)
+		}
+		effects[root] = append(effects[root], e)
 	}
 	byRisk := func(a, b effect) int { return cmp.Compare(kindOf(a.Change).risk, kindOf(b.Change).risk) }
 	for _, group := range effects {
@@ -119,8 +131,8 @@ func (c *comment) gatherCauses() {
 	}
 	slices.SortStableFunc(order, func(a, b *plan.Cause) int { return byRisk(effects[a][0], effects[b][0]) })
 	for _, root := range order {
-		members := c.effectLines(effects[root])
-		line := "- **" + counted(len(effects[root]), "change") + "** from: " + c.link(root) + "\n"
+		members := effectLines(effects[root])
+		line := "- **" + counted(len(effects[root]), "change") + "** from: " + links[root] + "\n"
 		c.causes.add(1, line+firstOf(members, clippedItems), line+strings.Join(members, ""))
 	}
 }
@@ -135,6 +147,7 @@ func firstOf(lines []string, limit int) string {
 
 // route is equal for the instances of a block to which one thing happens by way of the same lines.
 type route struct {
+	stack  string
 	block  addr.Block
 	action plan.Action
 	places [nearestLinks]linkPlace
@@ -146,7 +159,7 @@ type linkPlace struct {
 }
 
 func (e effect) route() route {
-	found, last := route{block: e.Addr.Block(), action: e.Action}, e.last
+	found, last := route{stack: e.part.name, block: e.Addr.Block(), action: e.Action}, e.last
 	for i := 0; i < nearestLinks && last != nil; i, last = i+1, last.Because {
 		found.places[i] = linkPlace{last.File, last.Line}
 	}
@@ -154,7 +167,7 @@ func (e effect) route() route {
 }
 
 // effectLines gives each route one line, which names its first instance.
-func (c *comment) effectLines(effects []effect) []string {
+func effectLines(effects []effect) []string {
 	var firsts []effect
 	instances := map[route]int{}
 	for _, e := range effects {
@@ -165,11 +178,11 @@ func (c *comment) effectLines(effects []effect) []string {
 	}
 	lines := make([]string, len(firsts))
 	for i, e := range firsts {
-		subject := c.address(e.Addr.String())
+		subject := e.part.located(e.Addr.String())
 		if others := instances[e.route()] - 1; others > 0 {
 			subject += " and " + counted(others, "other instance")
 		}
-		lines[i] = "  - " + kindOf(e.Change).word + " " + subject + c.chain(e.last) + "\n"
+		lines[i] = "  - " + kindOf(e.Change).word + " " + subject + e.part.chain(e.last) + "\n"
 	}
 	return lines
 }
@@ -188,7 +201,7 @@ func (roots rootCauses) of(c *plan.Cause) *plan.Cause {
 }
 
 // chain gives the links between the root and last, or the nearest few.
-func (c *comment) chain(last *plan.Cause) string {
+func (c *stackComment) chain(last *plan.Cause) string {
 	var links []string
 	for ; last.Because != nil; last = last.Because {
 		if len(links) == nearestLinks {
@@ -204,6 +217,6 @@ func (c *comment) chain(last *plan.Cause) string {
 	return ": " + strings.Join(links, " → ")
 }
 
-func (c *comment) link(cause *plan.Cause) string {
+func (c *stackComment) link(cause *plan.Cause) string {
 	return c.phrase(cause.Text) + c.at(cause.File, cause.Line)
 }

@@ -8,8 +8,8 @@ import (
 )
 
 // deferredEntries has an entry for each deferral. The table joins those of a block, as it does other instances.
-func (c *comment) deferredEntries() ([]*entry, error) {
-	c.counts[deferredNoun] = deferredBlocks(c.plan.Review().Deferrals)
+func (c *stackComment) deferredEntries() ([]*entry, error) {
+	c.counts[deferredNoun] += deferredBlocks(c.plan.Review().Deferrals)
 	var entries []*entry
 	for _, d := range c.deferrals() {
 		o, err := c.deferral(d)
@@ -21,7 +21,7 @@ func (c *comment) deferredEntries() ([]*entry, error) {
 	return entries, nil
 }
 
-func (c *comment) deferredEntry(d *change.Deferral, o *objectDiff) *entry {
+func (c *stackComment) deferredEntry(d *change.Deferral, o *objectDiff) *entry {
 	e := c.newEntry(d.Change.Addr)
 	e.action, e.risk, e.diffs = "deferred", riskDeferred, []*objectDiff{o}
 	shown := *o

@@ -34,7 +34,7 @@ func (c *comment) gatherDiffs(entries []*entry) {
 					index[key].alone = bodyText(&o.body, false)
 				}
 			}
-			index[key].subjects = append(index[key].subjects, code(o.subject))
+			index[key].subjects = append(index[key].subjects, code(located(e.stack, o.subject)))
 		}
 	}
 	for _, g := range groups {

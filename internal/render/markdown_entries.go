@@ -42,10 +42,12 @@ type entry struct {
 	change *plan.Change
 	// subject is the redacted address, as plain text.
 	subject string
-	risk    risk
-	action  string
-	facts   []fact
-	why     string
+	// stack is "" in a single plan.
+	stack  string
+	risk   risk
+	action string
+	facts  []fact
+	why    string
 	// alerts are shown however little room there is, and marks only with the rest of the row.
 	alerts, marks []string
 	// diffs go in the collapsed part.
@@ -58,8 +60,8 @@ func (e *entry) destructive() bool { return e.risk >= riskDestroy && e.risk <= r
 
 func (e *entry) flag() { e.risk = min(e.risk, riskFlagged) }
 
-// entries has one entry for each thing that the plan tells of, the riskiest first.
-func (c *comment) entries() ([]*entry, error) {
+// entries has one entry for each thing that the plan tells of.
+func (c *stackComment) entries() ([]*entry, error) {
 	var entries []*entry
 	for _, change := range c.plan.Changes {
 		e, err := c.objectEntry(change)
@@ -80,17 +82,15 @@ func (c *comment) entries() ([]*entry, error) {
 			entries = append(entries, c.outputEntry(output))
 		}
 	}
-	entries = c.annotate(entries)
-	slices.SortStableFunc(entries, func(a, b *entry) int { return cmp.Compare(a.risk, b.risk) })
-	return entries, nil
+	return c.annotate(entries), nil
 }
 
-func (c *comment) newEntry(object addr.Object) *entry {
-	return &entry{addr: object, subject: c.secrets.RedactQuoted(object.String())}
+func (c *stackComment) newEntry(object addr.Object) *entry {
+	return &entry{addr: object, stack: c.name, subject: c.secrets.RedactQuoted(object.String())}
 }
 
 // objectEntry is nil if there is nothing to say of the object.
-func (c *comment) objectEntry(change *plan.Change) (*entry, error) {
+func (c *stackComment) objectEntry(change *plan.Change) (*entry, error) {
 	drift, held, planned, err := c.diffs(change)
 	if err != nil || drift == nil && held == nil && planned == nil {
 		return nil, err
@@ -120,8 +120,8 @@ var originMarks = map[plan.Origin]string{
 	plan.OriginBase:  "_already pending on the base_",
 }
 
-func (c *comment) hasOrigins() bool {
-	return slices.ContainsFunc(c.plan.Changes, func(change *plan.Change) bool { return change.Origin != "" })
+func hasOrigins(p *plan.Plan) bool {
+	return slices.ContainsFunc(p.Changes, func(change *plan.Change) bool { return change.Origin != "" })
 }
 
 // actionKind is how an action is named, counted and ordered.
@@ -156,7 +156,7 @@ func kindOf(change *plan.Change) actionKind {
 	}
 }
 
-func (c *comment) addPlanned(e *entry, change *plan.Change, o *objectDiff) {
+func (c *stackComment) addPlanned(e *entry, change *plan.Change, o *objectDiff) {
 	kind := kindOf(change)
 	c.counts[kind.counted]++
 	e.change, e.action, e.risk, e.diffs = change, kind.word, kind.risk, []*objectDiff{o}
@@ -197,7 +197,7 @@ func lifecycleFacts(change *plan.Change) []fact {
 	return facts
 }
 
-func (c *comment) addHeld(e *entry, change *plan.Change, o *objectDiff) {
+func (c *stackComment) addHeld(e *entry, change *plan.Change, o *objectDiff) {
 	c.counts[heldChanges]++
 	e.diffs = append(e.diffs, o)
 	words := actionKinds[o.action].word + " held back"
@@ -209,7 +209,7 @@ func (c *comment) addHeld(e *entry, change *plan.Change, o *objectDiff) {
 	e.facts, e.why = c.factsOf(change, o), prose(holdNotes[change.Held.Why])
 }
 
-func (c *comment) addDrift(e *entry, change *plan.Change, o *objectDiff) {
+func (c *stackComment) addDrift(e *entry, change *plan.Change, o *objectDiff) {
 	e.diffs = append(e.diffs, o)
 	if o.action == plan.NoOp {
 		e.action, e.risk = "move", riskMove
@@ -234,21 +234,27 @@ func (c *comment) addDrift(e *entry, change *plan.Change, o *objectDiff) {
 	}
 }
 
-func (c *comment) outputEntry(output *plan.OutputChange) *entry {
+func (c *stackComment) outputEntry(output *plan.OutputChange) *entry {
 	c.counts[outputChanges]++
 	n := c.output(output)
 	o := &objectDiff{subject: output.SummaryAddress(), body: node{form: formBody, edit: n.edit, children: []node{n}}, whole: n.edit != changed}
-	e := &entry{subject: o.subject, action: "output", risk: riskOutput, facts: outputFacts(&n), diffs: []*objectDiff{o}}
+	e := &entry{subject: o.subject, stack: c.name, action: "output", risk: riskOutput, facts: outputFacts(&n), diffs: []*objectDiff{o}}
 	if c.defersOutput(output.Name) {
 		e.why = deferredOutputNote
 	}
 	return e
 }
 
-func (c *comment) address(text string) string { return code(c.secrets.RedactQuoted(text)) }
+func (c *stackComment) address(text string) string { return code(c.secrets.RedactQuoted(text)) }
+
+// located is address for the lists that mix stacks.
+func (c *stackComment) located(text string) string {
+	return code(located(c.name, c.secrets.RedactQuoted(text)))
+}
 
 // position is a place in the source, which is a link if the caller has one for it.
-func (c *comment) position(file string, line int) string {
+func (c *stackComment) position(file string, line int) string {
+	file = c.fromTop(file)
 	if c.options.Link != nil {
 		if url := c.options.Link(file, line); url != "" {
 			// The link has the whole path.
@@ -261,7 +267,7 @@ func (c *comment) position(file string, line int) string {
 func unlinked(file string, line int) string { return code(file + ":" + strconv.Itoa(line)) }
 
 // at is a position that follows some words, or "" if there is no file.
-func (c *comment) at(file string, line int) string {
+func (c *stackComment) at(file string, line int) string {
 	if file == "" {
 		return ""
 	}

@@ -43,7 +43,7 @@ type factFinder struct {
 }
 
 // factsOf gives the facts that a row has room for, and then counts the rest.
-func (c *comment) factsOf(change *plan.Change, o *objectDiff) []fact {
+func (c *stackComment) factsOf(change *plan.Change, o *objectDiff) []fact {
 	switch o.action {
 	case plan.Delete, plan.Forget:
 		return identityFacts(o)

@@ -12,7 +12,7 @@ import (
 
 // A section with no claim of its own is dropped whole as soon as a comment is too long.
 func TestEverySectionClaimsRoom(t *testing.T) {
-	r := newComment(&plan.Plan{}, DocumentOptions{})
+	r := newComment(newDocument(&plan.Plan{}, DocumentOptions{}))
 	for _, s := range r.sections {
 		if !slices.Contains(r.claims(), claim{s, brief, 0}) {
 			t.Errorf("%q never claims room for all of its lines", s.noun)

@@ -12,7 +12,7 @@ import (
 )
 
 // annotate folds into each entry what the rest of the plan says of its object, so that no other part need name it.
-func (c *comment) annotate(entries []*entry) []*entry {
+func (c *stackComment) annotate(entries []*entry) []*entry {
 	byAddress := make(map[addr.Object]*entry, len(entries))
 	for _, e := range entries {
 		byAddress[e.addr] = e
@@ -36,7 +36,7 @@ func (c *comment) annotate(entries []*entry) []*entry {
 	return entries
 }
 
-func (c *comment) markUnknown(e *entry, u *plan.Unknown) {
+func (c *stackComment) markUnknown(e *entry, u *plan.Unknown) {
 	c.counts[unknownOutcomes]++
 	e.alerts = append(e.alerts, "**outcome unknown** of an earlier "+prose(string(u.Intent.Operation)))
 	e.marks = append(e.marks, resolutionNote(u, code))
@@ -60,11 +60,14 @@ func markRule(e *entry, result rules.Result) {
 }
 
 // markRenames joins the delete and the create of each likely rename, and gathers the blocks that would prevent both.
-func (c *comment) markRenames(entries []*entry) {
+func (c *stackComment) markRenames(entries []*entry) {
 	targets := map[addr.Target]addr.Target{}
 	for _, rename := range c.plan.Renames() {
 		targets[rename.From] = rename.To
 		block := fence("hcl", c.secrets.RedactQuoted(Inert(strings.TrimSpace(rename.Block())))+"\n")
+		if c.name != "" {
+			block = "\nIn " + code(c.name) + ":\n" + block
+		}
 		c.renames.add(1, block)
 	}
 	if len(targets) == 0 {
@@ -124,8 +127,9 @@ func afterMove(successor *change.Successor) string {
 }
 
 // markSince says how each entry differs from the previous push, and lists the differences that have no entry.
-func (c *comment) markSince(entries []*entry) {
-	if len(c.options.Since) == 0 {
+func (c *stackComment) markSince(entries []*entry) {
+	since := c.since()
+	if len(since) == 0 {
 		return
 	}
 	bySummary := make(map[string]*entry, len(entries))
@@ -141,15 +145,29 @@ func (c *comment) markSince(entries []*entry) {
 	for _, d := range c.plan.Review().Deferrals {
 		bySummary[c.secrets.RedactQuoted(d.SummaryAddress())] = bySummary[c.secrets.RedactQuoted(d.Change.Addr.String())]
 	}
-	for _, d := range c.options.Since {
+	for _, d := range since {
 		e, mark := bySummary[d.Address], "_"+sinceText(d)+"_"
 		switch {
 		case e == nil || d.New == "":
-			c.dropped.add(1, "- "+c.address(d.Address)+": "+sinceText(d)+"\n")
+			c.dropped.add(1, "- "+c.located(d.Address)+": "+sinceText(d)+"\n")
 		case !slices.Contains(e.marks, mark):
 			e.marks = append(e.marks, mark)
 		}
 	}
+}
+
+// since has this stack's differences. The one without a name gets those that belong to no other.
+func (c *stackComment) since() []plan.Difference {
+	var own []plan.Difference
+	for _, d := range c.options.Since {
+		address, found := strings.CutPrefix(d.Address, located(c.name, ""))
+		claims := func(s *shownStack) bool { return s.name != "" && strings.HasPrefix(address, located(s.name, "")) }
+		if found && (c.name != "" || !slices.ContainsFunc(c.stacks, claims)) {
+			d.Address = address
+			own = append(own, d)
+		}
+	}
+	return own
 }
 
 // sinceText never repeats an action as it was given, since that was read from a comment.

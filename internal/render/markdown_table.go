@@ -23,11 +23,14 @@ const (
 type row struct {
 	cells
 	entries []*entry
+	// stacks are those that have these entries, once like rows are folded.
+	stacks []string
 }
 
 // cells is a row but for its addresses.
 type cells struct {
 	risk                      risk
+	stack                     string
 	action, what, alerts, why string
 	// block is set where a row must not stand for several blocks.
 	block addr.Block
@@ -42,7 +45,7 @@ func (e *entry) cells(withValues bool) cells {
 			what = append(what, f.lead)
 		}
 	}
-	found := cells{risk: e.risk, action: e.action, what: lines(what...), alerts: lines(e.alerts...), why: lines(e.why, lines(e.marks...))}
+	found := cells{risk: e.risk, stack: e.stack, action: e.action, what: lines(what...), alerts: lines(e.alerts...), why: lines(e.why, lines(e.marks...))}
 	if !withValues || e.risk <= riskForget {
 		found.block = e.addr.Block()
 	}
@@ -102,7 +105,7 @@ func shareWhy(entries []*entry) {
 			continue
 		}
 		key := e.cells(true)
-		key.why = lines(e.marks...)
+		key.stack, key.why = "", lines(e.marks...)
 		if whys[key] == nil {
 			whys[key] = map[string]bool{}
 		}
@@ -120,7 +123,7 @@ func (c *comment) gatherTable(entries []*entry) {
 		r.generalize()
 	}
 	shareWhy(entries)
-	rows := groupRows(entries, true)
+	rows := foldStacks(groupRows(entries, true))
 	for i, r := range rows {
 		s := c.moreRows
 		switch {
@@ -132,7 +135,7 @@ func (c *comment) gatherTable(entries []*entry) {
 			s = c.otherRows
 		}
 		if i == 0 {
-			s.lead = tableHead
+			s.lead = c.tableHead()
 		}
 		c.addRow(s, r)
 	}
@@ -140,16 +143,23 @@ func (c *comment) gatherTable(entries []*entry) {
 
 func (c *comment) addRow(s *section, r *row) {
 	names, all := r.names()
-	action := r.action
-	if len(r.entries) > 1 {
-		action += "&nbsp;×" + strconv.Itoa(len(r.entries))
+	action, count := r.action, len(r.entries)*len(r.stacks)
+	if count > 1 {
+		action += "&nbsp;×" + strconv.Itoa(count)
+	}
+	if c.joint != nil {
+		stacks, allStacks := r.stackNames()
+		names, all = stacks+" | "+names, all && allStacks
 	}
 	start := "| " + action + " | " + names + " | "
 	whole := wrappable(start + r.what + " | " + lines(r.alerts, r.why) + " |\n")
-	s.add(len(r.entries), start+"| "+r.alerts+" |\n", whole, whole)
-	if !all && s == c.lossRows {
+	s.add(count, start+"| "+r.alerts+" |\n", whole, whole)
+	if all || s != c.lossRows {
+		return
+	}
+	for _, stack := range r.stacks {
 		for _, e := range r.entries {
-			c.lossNames.add(1, "- "+code(e.subject)+"\n")
+			c.lossNames.add(1, "- "+code(located(stack, e.subject))+"\n")
 		}
 	}
 }

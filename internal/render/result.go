@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -23,14 +24,26 @@ type ApplyResult struct {
 	Diagnostics hcl.Diagnostics
 	Files       map[string]*hcl.File
 	Secrets     *secrets.Set
+	// Stacks are the parts of an apply of several. Diagnostics are then those that concern no one stack.
+	Stacks []StackResult
+}
+
+// failure is an error, and the stack that it is in.
+type failure struct {
+	*problem
+	stack string
+	files map[string]*hcl.File
 }
 
 // errors has the root cause first.
-func (r ApplyResult) errors() []*problem {
-	var found []*problem
-	for _, pr := range fold(r.Diagnostics, Style{Secrets: r.Secrets}) {
-		if !pr.isWarning() {
-			found = append(found, pr)
+func (r ApplyResult) errors() []failure {
+	var found []failure
+	whole := StackResult{Diagnostics: r.Diagnostics, Files: r.Files}
+	for _, part := range slices.Concat(r.Stacks, []StackResult{whole}) {
+		for _, pr := range fold(part.Diagnostics, Style{Secrets: r.Secrets}) {
+			if !pr.isWarning() {
+				found = append(found, failure{pr, part.Name, part.Files})
+			}
 		}
 	}
 	return found
@@ -54,7 +67,7 @@ func (r ApplyResult) Line() string {
 		return "Applied. " + r.done()
 	}
 	if errors := r.errors(); len(errors) > 0 {
-		return r.verdict() + ": " + errors[0].Summary
+		return r.verdict() + ": " + located(errors[0].stack, errors[0].Summary)
 	}
 	return r.verdict() + "."
 }
@@ -72,6 +85,7 @@ func (r ApplyResult) done() string {
 // Markdown is the result in at most maxSize bytes. Errors that do not fit are counted.
 func (r ApplyResult) Markdown(maxSize int) (string, error) {
 	text := r.head()
+	text += r.stackTable((maxSize - len(text)) / 2)
 	if r.Applied {
 		return text, nil
 	}
@@ -81,7 +95,10 @@ func (r ApplyResult) Markdown(maxSize int) (string, error) {
 	for i, pr := range errors {
 		whole := printed(func(p *printer) {
 			p.Secrets = r.Secrets
-			p.problem(pr, r.Files)
+			if pr.stack != "" {
+				p.put("\nIn stack ", inert(pr.stack), ":\n")
+			}
+			p.problem(pr.problem, pr.files)
 		})
 		// A cloud's error is one long line that ends with the cause, so it is not clipped while it fits.
 		block := fence("text", strings.TrimPrefix(whole, "\n"))
@@ -113,6 +130,34 @@ func (r ApplyResult) head() string {
 		head += "\n" + note + "\n"
 	}
 	return head
+}
+
+// stackTable has, in at most maxSize bytes, the stacks that did not finish and then those that changed.
+func (r ApplyResult) stackTable(maxSize int) string {
+	const head, rest = "\n| Stack | Result |\n|:--|:--|\n", "\nThe job's log has %s.\n"
+	var failed, others []string
+	for _, part := range r.Stacks {
+		switch row := "| " + code(part.Name) + " | " + part.text() + " |\n"; {
+		case part.isAlarming():
+			failed = append(failed, row)
+		case !part.isIdle():
+			others = append(others, row)
+		}
+	}
+	rows := slices.Concat(failed, others)
+	room := maxSize - len(rest) - len("1000000000 more stacks")
+	if len(rows) == 0 || len(head)+len(rows[0]) > room {
+		return ""
+	}
+	var text strings.Builder
+	text.WriteString(head)
+	for i, row := range rows {
+		if text.Len()+len(row) > room {
+			return text.String() + fmt.Sprintf(rest, counted(len(rows)-i, "more stack"))
+		}
+		text.WriteString(row)
+	}
+	return text.String()
 }
 
 // shortened is a code block of as many of the first lines as fit.

@@ -76,6 +76,20 @@ func plannedRow(s *joint.Stack) stackRow {
 	return row
 }
 
+// notableRows leaves out the stacks that have nothing to show, and has the alarming ones first.
+func notableRows(p *joint.Plan) []stackRow {
+	var alarming, others []stackRow
+	for _, s := range p.Stacks {
+		switch row := plannedRow(s); {
+		case row.alarm:
+			alarming = append(alarming, row)
+		case !row.common || s.Plan == nil:
+			others = append(others, row)
+		}
+	}
+	return append(alarming, others...)
+}
+
 func isQuietStack(s *joint.Stack) bool { return s.Plan == nil || isQuiet(s.Plan) }
 
 func stackCounts(p *plan.Plan) string {
@@ -151,7 +165,7 @@ func JointApplySummary(w io.Writer, mode plan.Mode, results []StackResult, s Sty
 	out := newPrinter(w, s)
 	var rows []stackRow
 	for _, r := range results {
-		rows = append(rows, stackRow{name: r.Name, text: r.text(), alarm: r.End != StackApplied && r.End != StackNotReached, common: r.isIdle()})
+		rows = append(rows, stackRow{name: r.Name, text: r.text(), alarm: r.isAlarming(), common: r.isIdle()})
 	}
 	out.stackTable(rows)
 	done, complete := JointDone(results)

@@ -16,6 +16,7 @@ const sections = [
   { id: "drift", label: "Drift", about: "These objects differ from state. They have changed outside of plinth, unless a note gives another reason." },
   { id: "held", label: "Held back", about: "These changes will not be made." },
   { id: "outputs", label: "Outputs", open: true },
+  { id: "stacks", label: "Stacks", about: "Each stack that was planned, those that need attention first." },
   { id: "warnings", label: "Warnings", open: true },
 ].map((section) => ({ items: plan[section.id] ?? [], pageSize: 100, ...section })).filter((section) => section.items.length > 0);
 
@@ -24,9 +25,10 @@ const view = { section: sections[0], page: 0, open: false, kinds: new Set(), fou
 const rootModule = "(root)";
 
 function passesFilters(row) {
-  const module = byId("module").value, origin = byId("origin").value;
+  const module = byId("module").value, origin = byId("origin").value, stack = byId("stack").value;
   return (view.kinds.size === 0 || row.kinds.some((kind) => view.kinds.has(kind))) &&
     (!module || `${row.module ?? rootModule}.`.startsWith(`${module}.`)) &&
+    (!stack || row.stack === stack) &&
     (!origin || row.origin === origin) &&
     (!view.found || view.found.rows.has(row));
 }
@@ -62,7 +64,8 @@ function turnTo(page) {
   byId("next").disabled = byId("onward").hidden = end === shown.length;
   byId("expand").hidden = id === "causes" || shown.length === 0;
   byId("expand").textContent = view.open ? "Collapse all" : "Expand all";
-  byId("copy").hidden = id !== "renames" || !navigator.clipboard;
+  // The blocks of different stacks go in different files.
+  byId("copy").hidden = id !== "renames" || shown.some((row) => row.stack !== shown[0].stack) || !navigator.clipboard;
   byId("copy").textContent = "Copy blocks";
 }
 
@@ -79,7 +82,7 @@ function select(section, open = section.open) {
 }
 
 function clearFilters() {
-  byId("search").value = byId("module").value = byId("origin").value = "";
+  byId("search").value = byId("module").value = byId("origin").value = byId("stack").value = "";
   view.kinds.clear();
   view.found = null;
 }
@@ -146,6 +149,8 @@ function buildFilters() {
   }
   buildChoice("module", "All modules", tally(changes.flatMap(modulesOf)), (module) => module);
   buildChoice("origin", "Any origin", tally(changes.flatMap((row) => row.origin ?? [])), (origin) => originNames[origin]);
+  buildChoice("stack", "All stacks", tally(changes.flatMap((row) => row.stack ?? [])), (stack) => stack);
+  byId("stack").hidden = !changes.some((row) => row.stack);
   byId("module").hidden = !changes.some((row) => row.module);
   byId("origin").hidden = !changes.some((row) => row.origin);
 }

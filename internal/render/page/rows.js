@@ -8,14 +8,15 @@ const chainEnds = 6;
 const textOf = (row) => (row.lines ?? []).map((line) => line.slice(1)).join("\n");
 
 function rowMatches(row, word) {
-  row.searchText ??= [row.subject, row.outcome, ...(row.notes ?? []), textOf(row)].join("\n").toLowerCase();
+  row.searchText ??= [row.stack, row.subject, row.outcome, ...(row.notes ?? []), textOf(row)].join("\n").toLowerCase();
   return row.searchText.includes(word);
 }
 
 function renderRow(row, open) {
   const summary = element("summary", "",
     element("span", "badge", row.kinds[0]),
-    element("span", "title", element("span", "subject", row.subject), " ", element("span", "outcome", row.outcome)),
+    element("span", "title", row.stack && element("span", "tag stack", row.stack), row.stack && " ",
+      element("span", "subject", row.subject), " ", element("span", "outcome", row.outcome)),
     ...row.kinds.slice(1).map((kind) => element("span", "tag", kind)),
     row.origin && element("span", "tag origin", originNames[row.origin]));
   const details = element("details", `row ${row.kinds[0]}`, summary);
