@@ -2,6 +2,7 @@ package stack
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 	"time"
@@ -32,49 +33,85 @@ type ApplyOptions struct {
 // a prompt, they start again, because the sessions that they logged in to may be expiring.
 const quickPlan = time.Second
 
+// Applying is an apply on its way through its steps: it begins, locks, reads its reviews, takes a plan, admits it and
+// executes it. Apply and ApplySaved take the steps in turn. An estate takes each for all its stacks before the next.
+type Applying struct {
+	rounds
+	f ApplyOptions
+	// saved is zero unless the apply began with a saved plan.
+	saved plan.Saved
+	// snapshot is the state as it was when it was locked.
+	snapshot *state.Snapshot
+	reviews  reviews
+	// made is the plan to be applied.
+	made *plan.Plan
+}
+
+func (s *Stack) newApplying(f ApplyOptions, by consent) *Applying {
+	return &Applying{f: f, rounds: rounds{s: s, consent: by, opts: apply.Options{Parallelism: f.Parallelism}}}
+}
+
+// BeginApply reads the configuration, for an apply that makes its own plan.
+func (s *Stack) BeginApply(f ApplyOptions) (*Applying, error) {
+	return s.newApplying(f, f.consent()), s.loadToPlan(f.Mode)
+}
+
+// Lock makes this run the state's only writer. History records its changes under the name operation.
+func (a *Applying) Lock(operation string) (err error) {
+	a.snapshot, err = a.s.lockAndRead(operation, a.f.Locking)
+	return err
+}
+
+// PlanOptions are those that were given, less the replacements that an earlier run has made, and with those that it still owes.
+func (a *Applying) PlanOptions() PlanOptions {
+	f, unfinished := a.f.PlanOptions, a.reviews.unfinished
+	if unfinished == nil || f.Mode != plan.Normal {
+		return f
+	}
+	f.Replace = unfinished.Replacements(f.Replace, a.snapshot)
+	if a.reviews.byChange { // which lets a plan leave reviewed changes out
+		f.Replace = unfinished.StillTriggered(f.Replace, a.s.config.Tree)
+	}
+	return f
+}
+
 // Apply plans, asks for approval, and makes the changes. History records them under the name operation.
 func (s *Stack) Apply(operation string, f ApplyOptions) error {
-	if err := s.loadToPlan(f.Mode); err != nil {
-		return err
-	}
-	snapshot, err := s.lockAndRead(operation, f.Locking)
+	a, err := s.BeginApply(f)
 	if err != nil {
 		return err
 	}
-	reviewed, err := s.readReviews(f, f.Mode, snapshot.Approval)
-	switch {
-	case err != nil:
+	if err := a.Lock(operation); err != nil {
 		return err
-	case reviewed.needNoPlan():
+	}
+	if err := a.readReviews(); err != nil {
+		return err
+	}
+	if a.reviews.needNoPlan() {
 		return s.sayAlreadyApplied(f.Mode)
-	case reviewed.unfinished != nil && f.Mode == plan.Normal:
-		f.Replace = reviewed.unfinished.Replacements(f.Replace, snapshot)
-		if reviewed.byChange { // which lets a plan leave reviewed changes out
-			f.Replace = reviewed.unfinished.StillTriggered(f.Replace, s.config.Tree)
-		}
 	}
 	started := time.Now()
-	made, found, _, err := s.planAndShow(f.PlanOptions, snapshot)
+	made, found, _, err := s.planAndShow(a.PlanOptions(), a.snapshot)
 	if err != nil {
 		return err
 	}
-	approval, err := s.admit(made, reviewed, snapshot)
-	if err != nil {
+	a.made, a.opts.Pool = made, found.Pool
+	if err := a.admitPlan(); err != nil {
 		return err
 	}
-	if reviewed.finished && !made.HasChanges() {
+	if a.reviews.finished && !made.HasChanges() {
 		return s.sayAlreadyApplied(f.Mode)
 	}
-	asks := made.HasChanges() && !f.Approved && !reviewed.required
+	asks := made.HasChanges() && !f.Approved && !a.reviews.required
 	if asks || time.Since(started) > quickPlan {
-		_ = found.Restart() // it kills what will not go
+		a.restartPlugins()
 	}
 	if asks {
-		if err := s.approve(made); err != nil {
+		if err := s.approve(made.Mode); err != nil {
 			return err
 		}
 	}
-	return s.execute(made, made.Mode, f.consent(), apply.Options{Pool: found.Pool, Parallelism: f.Parallelism, Approval: approval})
+	return a.execute(f.Mode)
 }
 
 // consent is for an apply that makes its own plan.
@@ -90,12 +127,20 @@ func (f ApplyOptions) consent() consent {
 	return prompted
 }
 
-func (s *Stack) approve(made *plan.Plan) error {
-	approved, err := s.confirm(s.opts.MayAsk, s.approvalQuestion(made), "To go ahead without being asked, pass -auto-approve, or apply a saved plan.")
+// Approve asks the one question for the plans of several stacks.
+func Approve(ctx context.Context, opts Options, mode plan.Mode) error {
+	s := newStack(ctx, opts)
+	defer s.cleanups.run()
+	s.workspace = defaultWorkspace // the stacks' names tell theirs
+	return s.approve(mode)
+}
+
+func (s *Stack) approve(mode plan.Mode) error {
+	approved, err := s.confirm(s.opts.MayAsk, s.approvalQuestion(mode), "To go ahead without being asked, pass -auto-approve, or apply a saved plan.")
 	if err != nil || approved {
 		return err
 	}
-	if made.Mode == plan.Destroy {
+	if mode == plan.Destroy {
 		s.say("Destroy cancelled.")
 	} else {
 		s.say("Apply cancelled.")
@@ -103,9 +148,9 @@ func (s *Stack) approve(made *plan.Plan) error {
 	return ErrReported
 }
 
-func (s *Stack) approvalQuestion(made *plan.Plan) string {
+func (s *Stack) approvalQuestion(mode plan.Mode) string {
 	question := "Do you want to perform these actions?"
-	switch made.Mode {
+	switch mode {
 	case plan.Destroy:
 		question = "Do you really want to destroy all resources shown above? There is no undo."
 	case plan.RefreshOnly:
@@ -117,10 +162,17 @@ func (s *Stack) approvalQuestion(made *plan.Plan) string {
 	return "\n" + question
 }
 
-// execute applies a plan, and what it defers. As in OpenTofu, its closing line follows the mode that the command line asked for.
-func (s *Stack) execute(made *plan.Plan, asked plan.Mode, by consent, opts apply.Options) error {
-	last, err := s.applyInRounds(made, by, opts)
-	if err := cmp.Or(err, s.unlockState()); err != nil {
+// execute applies the plan, and what it defers.
+func (a *Applying) execute(asked plan.Mode) error {
+	a.s.describe(a.made.Digest(), a.opts.Approval)
+	return a.finish(asked, a.run(a.made))
+}
+
+// finish unlocks the state, and says what was done unless the rounds failed.
+// As in OpenTofu, its closing line follows the mode that the command line asked for.
+func (a *Applying) finish(asked plan.Mode, failure error) error {
+	s, last, opts := a.s, a.last, a.opts
+	if err := cmp.Or(failure, s.unlockState()); err != nil {
 		return err
 	}
 	s.outcome.Result = Applied
@@ -138,8 +190,7 @@ func (s *Stack) execute(made *plan.Plan, asked plan.Mode, by consent, opts apply
 }
 
 // describe has history name the run by its first plan, or by the reviewed one that it resumes.
-func (s *Stack) describe(made *plan.Plan, approval *state.Approval) {
-	digest := made.Digest()
+func (s *Stack) describe(digest string, approval *state.Approval) {
 	if s.outcome.Resumed {
 		digest, _, _ = strings.Cut(approval.Digests[0], " ")
 	}
@@ -178,8 +229,8 @@ func countHeld(made *plan.Plan) int {
 	return n
 }
 
-func operations(made *plan.Plan) int {
-	total := 0
+func operations(made *plan.Plan, pass change.Pass) int {
+	total, first := 0, 0
 	for _, c := range made.Changes {
 		if c.Action != plan.NoOp {
 			total++
@@ -193,8 +244,14 @@ func operations(made *plan.Plan) int {
 		if c.Adopts() {
 			total++
 		}
+		if change.GoesFirst(c) {
+			first++
+		}
 	}
-	return total
+	if pass == change.FirstPass {
+		return first
+	}
+	return total - first
 }
 
 // Refresh records the changes made outside plinth, without showing them or asking.
@@ -211,7 +268,7 @@ func (s *Stack) Refresh(f PlanOptions) error {
 	if err != nil {
 		return err
 	}
-	s.describe(made, nil)
+	s.describe(made.Digest(), nil)
 	diags := s.carryOut(made, apply.Options{Pool: found.Pool})
 	if !slices.ContainsFunc(snapshot.Objects, func(o *state.Object) bool { return o.Addr.Mode == addr.Managed }) {
 		diags = append(diags, diag.Warning(nil, "Empty or non-existent state", "State holds no managed object to refresh.")...)

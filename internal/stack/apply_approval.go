@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/render"
 	"github.com/plinth-iac/plinth/internal/review"
 	"github.com/plinth-iac/plinth/plan"
@@ -27,26 +30,38 @@ type reviews struct {
 	finished bool
 	// abandoned means that a run under one of them failed, and that another write to the state has followed.
 	abandoned bool
+	// matched are those that the plan is known to be a part of. Only a joint plan has any.
+	matched []string
+	// mark follows each digest in the state. Only a joint plan has one.
+	mark string
 }
 
 // modeSuffixes follow a digest in the state, so that a destroy is never taken for an apply that has been made.
 var modeSuffixes = map[plan.Mode]string{plan.Destroy: " destroy", plan.RefreshOnly: " refresh-only"}
 
-// readReviews sets what the options name beside what the state, which is locked, has had applied.
-func (s *Stack) readReviews(f ApplyOptions, mode plan.Mode, last state.Approval) (r reviews, err error) {
-	r = reviews{required: f.Expect != "" || f.Reviewed != nil, byChange: f.Reviewed != nil}
+// readReviews holds the apply to what its options name.
+func (a *Applying) readReviews() (err error) {
 	var summaries []plan.Summary
-	switch {
+	switch f := a.f; {
 	case f.Reviewed != nil:
 		summaries, err = f.Reviewed()
 	case f.ReviewedPlan != "":
-		summaries, err = s.summaryOf(f.ReviewedPlan, f.Expect)
+		summaries, err = a.s.summaryOf(f.ReviewedPlan, f.Expect)
 	case f.Expect != "":
 		summaries = []plan.Summary{{Digest: f.Expect}}
+	default:
+		return nil
 	}
-	if err != nil {
-		return r, err
+	if err == nil {
+		a.reviews, err = a.compareReviews(summaries, a.snapshot.Approval)
 	}
+	return err
+}
+
+// compareReviews sets reviews beside what the state, which is locked, has had applied.
+func (a *Applying) compareReviews(summaries []plan.Summary, last state.Approval) (r reviews, err error) {
+	s, mode := a.s, a.f.Mode
+	r = reviews{required: true, byChange: a.f.Reviewed != nil}
 	used := review.UsedDigests(last)
 	var given []string
 	for _, summary := range summaries {
@@ -97,6 +112,11 @@ func (s *Stack) sayAlreadyApplied(mode plan.Mode) error {
 	return nil
 }
 
+func (a *Applying) admitPlan() (err error) {
+	a.opts.Approval, err = a.s.admit(a.made, a.reviews, a.snapshot)
+	return err
+}
+
 // admit refuses a plan that goes beyond its reviews. Otherwise it returns what is to replace the state's approval, if anything.
 func (s *Stack) admit(made *plan.Plan, r reviews, now *state.Snapshot) (*state.Approval, error) {
 	reviewed, last := made.Review(), now.Approval
@@ -125,7 +145,7 @@ func (s *Stack) admit(made *plan.Plan, r reviews, now *state.Snapshot) (*state.A
 	var digests []string
 	for _, digest := range r.unused {
 		if digest != review.NoChangesDigest() {
-			digests = append(digests, digest+modeSuffixes[made.Mode])
+			digests = append(digests, digest+modeSuffixes[made.Mode]+r.mark)
 		}
 	}
 	if r.unfinished != nil {
@@ -172,7 +192,7 @@ func (s *Stack) newApproval(made *plan.Plan, digests []string, last state.Approv
 
 // checkReviews holds a plan to the reviews that have not been used yet.
 func (s *Stack) checkReviews(made *plan.Plan, r reviews, now *state.Snapshot) error {
-	if slices.Contains(r.unused, made.Digest()) {
+	if slices.Contains(r.unused, made.Digest()) || slices.ContainsFunc(r.matched, func(digest string) bool { return slices.Contains(r.unused, digest) }) {
 		return nil
 	}
 	// Which key there was at the review may have changed since. A digest that any of them gives says truly what it binds.
@@ -231,7 +251,12 @@ const mostListed = 50
 
 func (s *Stack) refuse(mismatches []review.Mismatch, why, advice string) error {
 	s.outcome.Result, s.outcome.Mismatches = Refused, mismatches
-	return s.fail("The plan is not the one that was reviewed", "Nothing was changed. %s%s\n\n%s", why, listed(mismatches), advice)
+	return s.report(Refusal(mismatches, why, advice))
+}
+
+// Refusal is the error for a plan that goes beyond its review.
+func Refusal(mismatches []review.Mismatch, why, advice string) hcl.Diagnostics {
+	return diag.Error(nil, "The plan is not the one that was reviewed", "Nothing was changed. %s%s\n\n%s", why, listed(mismatches), advice)
 }
 
 // listed is a paragraph to follow a sentence, or "".

@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"cmp"
 	"maps"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/apply"
+	"github.com/plinth-iac/plinth/internal/render"
 	"github.com/plinth-iac/plinth/internal/review"
 	"github.com/plinth-iac/plinth/plan"
 	"github.com/plinth-iac/plinth/state"
@@ -31,7 +33,9 @@ const freshLogin = time.Minute
 type rounds struct {
 	s       *Stack
 	consent consent
-	opts    apply.Options
+	// joint, unless it is "", is the digest of the joint plan that the first round is a part of.
+	joint string
+	opts  apply.Options
 	// approved is the last plan that someone agreed to.
 	approved *plan.Plan
 	// last is the plan of the latest round to be applied, and count how many have been.
@@ -40,38 +44,50 @@ type rounds struct {
 	loggedIn time.Time
 }
 
-// applyInRounds succeeds only once nothing is deferred, and then returns the last round's plan. It reports its own errors.
-func (s *Stack) applyInRounds(made *plan.Plan, by consent, opts apply.Options) (*plan.Plan, error) {
-	r := &rounds{s: s, consent: by, opts: opts, approved: made, loggedIn: time.Now()}
-	s.describe(made, opts.Approval)
+// run applies made, and goes on until nothing is deferred. It reports its own errors.
+func (r *rounds) run(made *plan.Plan) error {
+	r.approved, r.loggedIn = cmp.Or(r.approved, made), time.Now()
 	for {
 		if err := r.apply(made); err != nil || made.Complete() {
-			return made, err
+			return err
 		}
 		var err error
 		made, err = r.next()
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
 }
 
 func (r *rounds) apply(made *plan.Plan) error {
+	done, err := r.carryOut(made)
+	if err != nil {
+		return err
+	}
+	r.last, r.opts.Pass = made, 0
+	r.count++
+	if !made.Complete() {
+		r.s.say("\nRound %d is done: %s\n\nRound %d: planning what was deferred.", r.count, done.Done(), r.count+1)
+	}
+	return nil
+}
+
+// carryOut makes the changes of one pass over a plan, and shows their progress.
+func (r *rounds) carryOut(made *plan.Plan) (render.Counts, error) {
 	s := r.s
-	progress := s.ui.Progress(operations(made))
+	progress := s.ui.Progress(operations(made, r.opts.Pass))
 	r.opts.Observer = progress.Observe
 	diags := s.carryOut(made, r.opts)
 	progress.Close()
 	s.outcome.Done = s.outcome.Done.Plus(progress.Counts())
-	if err := r.report(diags); err != nil {
-		return err
+	return progress.Counts(), r.report(diags)
+}
+
+// keepSteps has what follows go on from the steps that state shows to be done.
+func (r *rounds) keepSteps(now *state.Snapshot) {
+	if r.opts.Approval != nil {
+		r.opts.Approval = &now.Approval
 	}
-	r.last = made
-	r.count++
-	if !made.Complete() {
-		s.say("\nRound %d is done: %s\n\nRound %d: planning what was deferred.", r.count, progress.Counts().Done(), r.count+1)
-	}
-	return nil
 }
 
 // report leaves out the warnings that an earlier round gave.
@@ -97,9 +113,7 @@ func (r *rounds) next() (*plan.Plan, error) {
 	if err := r.admit(later, now); err != nil {
 		return nil, err
 	}
-	if r.opts.Approval != nil {
-		r.opts.Approval = &now.Approval // which has the steps that are done
-	}
+	r.keepSteps(now)
 	r.renewLogins()
 	return later, nil
 }
@@ -153,8 +167,8 @@ func (r *rounds) admit(later *plan.Plan, now *state.Snapshot) error {
 func (r *rounds) ask(later *plan.Plan, mismatches []review.Mismatch) error {
 	s := r.s
 	r.restartPlugins()
-	s.say("\nThis round goes beyond the plan that you approved:%s", listed(mismatches))
-	approved, err := s.askYes(s.approvalQuestion(later))
+	// It is one text, so that no other stack's output can part the question from its reason.
+	approved, err := s.askYes("\nThis round goes beyond the plan that you approved:" + listed(mismatches) + "\n" + s.approvalQuestion(later.Mode))
 	switch {
 	case s.ctx.Err() != nil:
 		return r.failed(ErrReported)

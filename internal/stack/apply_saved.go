@@ -8,7 +8,6 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/apply"
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/lang/tree"
 	"github.com/plinth-iac/plinth/internal/storage/tfstate"
@@ -26,60 +25,70 @@ func (s *Stack) ApplySaved(path string, f ApplyOptions) error {
 	if err != nil {
 		return err
 	}
+	a, err := s.BeginSaved(saved, f)
+	if err != nil {
+		return err
+	}
+	if err := a.Lock("apply"); err != nil {
+		return err
+	}
+	err = a.readReviews()
+	switch {
+	case err != nil:
+		return err
+	case a.reviews.needNoPlan():
+		return s.sayAlreadyApplied(f.Mode)
+	case a.reviews.unfinished != nil && a.made.State != a.snapshot.Version:
+		return s.fail("Saved plan is stale", "An earlier run has begun to apply the reviewed plan. To finish it, run the command again without the plan file.")
+	}
+	if err := s.checkContents(saved, a.snapshot); err != nil {
+		return err
+	}
+	if err := a.admitPlan(); err != nil {
+		return err
+	}
+	s.ui.Resuming(a.made)
+	return a.execute(f.Mode)
+}
+
+// BeginSaved makes those checks of a saved plan that need no lock.
+func (s *Stack) BeginSaved(saved plan.Saved, f ApplyOptions) (*Applying, error) {
 	made := saved.Plan
 	// Wrappers repeat -destroy when they apply a destroy plan.
 	otherMode := f.Mode != plan.Normal && f.Mode != made.Mode
 	if otherMode || f.RetryUnknown || len(f.Replace)+len(f.Targets)+len(f.Excludes) > 0 {
-		return ErrPlanIsSaved
+		return nil, ErrPlanIsSaved
 	}
 	if !f.Defer && !made.Complete() {
-		return s.fail("Saved plan defers changes", "It leaves some of its work to later rounds, and -defer=false allows none. Nothing was changed. "+
+		return nil, s.fail("Saved plan defers changes", "It leaves some of its work to later rounds, and -defer=false allows none. Nothing was changed. "+
 			"Apply it without that option, or make a new plan with it.")
 	}
 	s.config = made.Config
 	s.ui.Quote(secrets.Quotable(made.Config.Files, made.Config.Tree.Modules()))
 	found, err := s.pluginsOf(saved)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	made, err = s.enforceOnSaved(made, found.Pool)
+	f.Mode = made.Mode
+	a := s.newApplying(f, reviewedPlan)
+	a.saved, a.opts.Pool = saved, found.Pool
+	a.made, err = s.enforceOnSaved(made, found.Pool)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	ephemeral, err := s.applyTimeValues(made)
+	a.opts.Variables, err = s.applyTimeValues(a.made)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	b, err := s.currentBackend()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if b.placeOf(made) != saved.Backend {
-		return s.fail("Saved plan is for another backend", "The plan was made for the state in %s, and this directory keeps it in %s. Make a new plan.",
+		return nil, s.fail("Saved plan is for another backend", "The plan was made for the state in %s, and this directory keeps it in %s. Make a new plan.",
 			cmp.Or(saved.Backend, storeName), b)
 	}
-	snapshot, err := s.lockAndRead("apply", f.Locking)
-	if err != nil {
-		return err
-	}
-	reviewed, err := s.readReviews(f, made.Mode, snapshot.Approval)
-	switch {
-	case err != nil:
-		return err
-	case reviewed.needNoPlan():
-		return s.sayAlreadyApplied(f.Mode)
-	case reviewed.unfinished != nil && made.State != snapshot.Version:
-		return s.fail("Saved plan is stale", "An earlier run has begun to apply the reviewed plan. To finish it, run the command again without the plan file.")
-	}
-	if err := s.checkContents(saved, snapshot); err != nil {
-		return err
-	}
-	approval, err := s.admit(made, reviewed, snapshot)
-	if err != nil {
-		return err
-	}
-	s.ui.Resuming(made)
-	return s.execute(made, f.Mode, reviewedPlan, apply.Options{Pool: found.Pool, Parallelism: f.Parallelism, Variables: ephemeral, Approval: approval})
+	return a, nil
 }
 
 // checkContents refuses a state that has other contents under the plan's serial. The apply itself refuses another serial.

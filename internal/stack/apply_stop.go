@@ -37,6 +37,9 @@ func (r *rounds) refusedByRule() error {
 func (r *rounds) handOver(mismatches []review.Mismatch, now *state.Snapshot) error {
 	s := r.s
 	why := "The next round goes beyond the reviewed plan:" + listed(mismatches)
+	if r.joint != "" { // a new plan must wait until the other stacks have ended
+		return r.stop(mismatches, why, "To go on, review a new plan of all the stacks, and apply that.")
+	}
 	s.say("\nThat goes beyond the reviewed plan. Planning all that remains, for a new review.")
 	next := r.last.NextRound()
 	whole, err := r.plan(plan.Options{
@@ -57,6 +60,9 @@ func (r *rounds) handOver(mismatches []review.Mismatch, now *state.Snapshot) err
 }
 
 func (r *rounds) runAgain() string {
+	if r.joint != "" {
+		return "To go on, run the same command again."
+	}
 	if r.opts.Approval != nil && len(r.opts.Approval.Changes) > 0 { // so the run can be resumed
 		return "To go on, run the command again, without any plan file."
 	}

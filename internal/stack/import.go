@@ -41,7 +41,7 @@ func (s *Stack) Import(to addr.Instance, id string, f ImportOptions) error {
 		return ErrRuleFailed
 	}
 	if !diags.HasErrors() {
-		s.describe(made, nil)
+		s.describe(made.Digest(), nil)
 		diags = append(diags, s.carryOut(made, apply.Options{Pool: found.Pool})...)
 	}
 	if err := cmp.Or(s.report(diags), s.unlockState()); err != nil {
