@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime"
@@ -68,16 +69,17 @@ func checkRef(ref string) error {
 
 // openEstate finds the stacks below the working directory. Main closes those that are opened.
 func (a *app) openEstate() (*estate.Estate, error) {
-	concurrency, _ := a.cmd.Flags().GetInt(concurrencyFlag) // 0 for a command without the flag
-	if concurrency == 0 {
-		concurrency = defaultConcurrency()
-	}
-	e, err := estate.Open(a.ctx, estate.Options{
-		Options: a.stackOptions(), Concurrency: concurrency, ShowPlan: a.ui.view().PlannedAll,
-		StackUI: func(s *layout.Stack) stack.UI { return a.ui.of(s.Name).frontEnd() },
-	})
+	e, err := estate.Open(a.ctx, a.estateOptions())
 	a.estate.Store(e)
 	return e, err
+}
+
+func (a *app) estateOptions() estate.Options {
+	concurrency, _ := a.cmd.Flags().GetInt(concurrencyFlag) // 0 for a command without the flag
+	return estate.Options{
+		Options: a.stackOptions(), Concurrency: cmp.Or(concurrency, defaultConcurrency()), ShowPlan: a.ui.view().PlannedAll,
+		StackUI: func(s *layout.Stack) stack.UI { return a.ui.of(s.Name).frontEnd() },
+	}
 }
 
 func (u *ui) frontEnd() frontEnd { return frontEnd{u.view(), u} }

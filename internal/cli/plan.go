@@ -9,7 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/estate"
+	"github.com/plinth-iac/plinth/internal/estate/joint"
 	"github.com/plinth-iac/plinth/internal/object/change"
 	"github.com/plinth-iac/plinth/internal/render"
 	"github.com/plinth-iac/plinth/plan"
@@ -25,26 +26,27 @@ func (a *app) planCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "plan",
 		Short:   "Show what applying the configuration would change",
-		Example: "  plinth plan\n  plinth plan -var region=eu-west-1 -out=next.plan",
+		Example: "  plinth plan\n  plinth plan -var region=eu-west-1 -out=next.plan\n  plinth plan -all -changed=origin/main",
 		Args:    a.arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := cmp.Or(all.check(cmd), f.check(a.env)); err != nil {
+			if err := cmp.Or(all.check(cmd, "out"), f.check(a.env)); err != nil {
 				return a.usageError(cmd, err)
 			}
 			if err := format.check(cmd, a.ui.streaming); err != nil {
 				return a.usageError(cmd, err)
 			}
 			if all.all {
-				return a.planAll(f.PlanOptions, all)
+				made, err := a.planAllAs(format, estate.PlanOptions{PlanOptions: f.PlanOptions, Changed: all.changed}, out)
+				if err != nil {
+					return err
+				}
+				return cmp.Or(a.refuseForbidden(failOn.inJoint(made)), changesExit(detailed && made.HasChanges()))
 			}
 			made, err := a.planAs(format, f.PlanOptions, out, generated)
-			if err == nil {
-				err = failOn.check(a.ui, made)
+			if err != nil {
+				return err
 			}
-			if err == nil && detailed && made.HasChanges() {
-				return exitChanges
-			}
-			return err
+			return cmp.Or(a.refuseForbidden(failOn.in(made, "")), changesExit(detailed && made.HasChanges()))
 		},
 	}
 	a.registerVariables(cmd)
@@ -61,6 +63,14 @@ func (a *app) planCommand() *cobra.Command {
 	cmd.Flags().StringVar(&generated, "generate-config-out", "", "write the blocks that import targets lack to the new `FILE`")
 	cmd.Flags().StringVar(&f.WriteMoved, "write-moved", "", "write the moved blocks that the plan suggests to the new `FILE`")
 	return cmd
+}
+
+// changesExit answers -detailed-exitcode.
+func changesExit(changes bool) error {
+	if changes {
+		return exitChanges
+	}
+	return nil
 }
 
 // exitForbidden answers -fail-on, and a rule that fails.
@@ -91,11 +101,12 @@ func (f forbidden) kindOf(c *plan.Change) string {
 	return ""
 }
 
-func (f forbidden) check(u *ui, made *plan.Plan) error {
-	var found strings.Builder
+// in has a line for each forbidden change of a plan, with prefix before its address.
+func (f forbidden) in(made *plan.Plan, prefix string) []string {
+	var found []string
 	for _, c := range made.Changes {
 		if kind := f.kindOf(c); kind != "" {
-			fmt.Fprintf(&found, "\n  %-7s %s", kind, render.Inert(c.Addr.String()))
+			found = append(found, fmt.Sprintf("%-7s %s", kind, render.InertLine(prefix+c.Addr.String())))
 		}
 	}
 	// What a later round may do counts too, since an apply can go on to it unasked.
@@ -103,13 +114,25 @@ func (f forbidden) check(u *ui, made *plan.Plan) error {
 	for _, d := range made.Review().Deferrals {
 		for _, c := range outlook.Possible(d) {
 			if kind := f.kindOf(c); kind != "" {
-				fmt.Fprintf(&found, "\n  %-7s %s (possible in a later round)", kind, render.Inert(d.Change.Addr.String()))
+				found = append(found, fmt.Sprintf("%-7s %s (possible in a later round)", kind, render.InertLine(prefix+d.Change.Addr.String())))
 			}
 		}
 	}
-	if found.Len() == 0 {
+	return found
+}
+
+func (f forbidden) inJoint(made *joint.Plan) []string {
+	var found []string
+	for _, s := range made.Stacks {
+		found = append(found, f.in(s.Plan, joint.Address(s.Name, ""))...)
+	}
+	return found
+}
+
+func (a *app) refuseForbidden(found []string) error {
+	if len(found) == 0 {
 		return nil
 	}
-	_ = u.report(diag.Error(nil, "The plan has changes that -fail-on forbids", "These need a closer look:\n%s", found.String())) // always a failure
+	_ = a.ui.fail("The plan has changes that -fail-on forbids", "These need a closer look:\n\n  %s", strings.Join(found, "\n  ")) // always a failure
 	return exitForbidden
 }

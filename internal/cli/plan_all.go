@@ -4,17 +4,37 @@ import (
 	"cmp"
 
 	"github.com/plinth-iac/plinth/internal/estate"
-	"github.com/plinth-iac/plinth/internal/stack"
+	"github.com/plinth-iac/plinth/internal/estate/joint"
 )
 
-func (a *app) planAll(f stack.PlanOptions, all allFlags) error {
+// planAllAs is planAs for the stacks below the working directory.
+func (a *app) planAllAs(format formatFlags, f estate.PlanOptions, out string) (*joint.Plan, error) {
+	stdout := a.ui.reserveOutput(format)
+	var made *joint.Plan
 	e, err := a.openEstate()
-	if err != nil {
-		return err
+	if err == nil {
+		made, err = e.Plan(f)
 	}
-	made, err := e.Plan(estate.PlanOptions{PlanOptions: f, Changed: all.changed})
-	if made == nil || a.ctx.Err() != nil {
-		return err
+	switch {
+	case a.ctx.Err() != nil:
+		return made, err
+	case format.isDocument():
+		err = a.reportPlanning(err)
+		return made, cmp.Or(a.writeJointDocument(stdout, format, made, a.ui.reported), err)
+	case made == nil:
+		return nil, err
 	}
-	return cmp.Or(a.ui.view().PlannedAll(made), err)
+	if err := a.ui.view().PlannedAll(made); err != nil {
+		return made, a.reportShowing(err)
+	}
+	if err == nil && out != "" && made.HasChanges() {
+		a.sayHowToApply(out)
+	}
+	return made, err
+}
+
+func (a *app) sayHowToApply(saved string) {
+	if a.env.Get("TF_IN_AUTOMATION") == "" {
+		a.ui.say("\nSaved the plan to: %s\n\nTo perform exactly these actions, run:\n    plinth apply %q", saved, saved)
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/spf13/cobra"
 
+	"github.com/plinth-iac/plinth/internal/estate/joint"
 	"github.com/plinth-iac/plinth/internal/render"
 	"github.com/plinth-iac/plinth/internal/stack"
 	"github.com/plinth-iac/plinth/plan"
@@ -47,19 +48,50 @@ func (a *app) writeDocument(w io.Writer, f formatFlags, made *plan.Plan, diags h
 	if f.name == "html" {
 		write = render.HTML
 	}
-	err := write(w, made, render.DocumentOptions{MaxSize: f.maxSize, Diagnostics: diags, Files: a.ui.files, Secrets: a.ui.secrets.Set()})
+	return a.reportShowing(write(w, made, a.documentOptions(f, diags)))
+}
+
+// writeJointDocument is writeDocument for several stacks. diags are those that concern no one of them.
+func (a *app) writeJointDocument(w io.Writer, f formatFlags, made *joint.Plan, diags hcl.Diagnostics) error {
+	write := render.JointMarkdown
+	if f.name == "html" {
+		write = render.JointHTML
+	}
+	return a.reportShowing(write(w, made, a.documentOptions(f, diags)))
+}
+
+func (a *app) documentOptions(f formatFlags, diags hcl.Diagnostics) render.DocumentOptions {
+	return render.DocumentOptions{MaxSize: f.maxSize, Diagnostics: diags, Files: a.ui.files, StackFiles: a.ui.stackFiles(), Secrets: a.ui.secrets.Set()}
+}
+
+func (a *app) reportShowing(err error) error {
 	if err != nil {
 		return a.ui.fail("Cannot show the plan", "%s.", err)
 	}
 	return nil
 }
 
-// planAs plans, and shows the outcome in format. A document has stdout to itself, even if planning fails.
-func (a *app) planAs(format formatFlags, f stack.PlanOptions, out, generated string) (*plan.Plan, error) {
-	stdout := a.ui.out
-	if format.isDocument() {
-		a.ui.out, f.Unshown = a.ui.err, true
+// reportPlanning makes an error a diagnostic, so that a document can repeat it.
+func (a *app) reportPlanning(err error) error {
+	if _, reported := exitCodeOf(err); !reported {
+		return a.ui.fail("Planning failed", "%s.", err)
 	}
+	return err
+}
+
+// reserveOutput returns stdout. A document has it to itself, even if planning fails.
+func (u *ui) reserveOutput(format formatFlags) io.Writer {
+	stdout := u.out
+	if format.isDocument() {
+		u.out = u.err
+	}
+	return stdout
+}
+
+// planAs plans, and shows the outcome in format.
+func (a *app) planAs(format formatFlags, f stack.PlanOptions, out, generated string) (*plan.Plan, error) {
+	stdout := a.ui.reserveOutput(format)
+	f.Unshown = format.isDocument()
 	var made *plan.Plan
 	s, err := a.open()
 	if err == nil {
@@ -68,8 +100,6 @@ func (a *app) planAs(format formatFlags, f stack.PlanOptions, out, generated str
 	if !format.isDocument() || a.ctx.Err() != nil {
 		return made, err
 	}
-	if _, reported := exitCodeOf(err); !reported {
-		err = a.ui.fail("Planning failed", "%s.", err)
-	}
+	err = a.reportPlanning(err)
 	return made, cmp.Or(a.writeDocument(stdout, format, made, a.ui.reported), err)
 }

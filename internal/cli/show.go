@@ -5,13 +5,22 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/plinth-iac/plinth/internal/estate/joint"
 	"github.com/plinth-iac/plinth/internal/render"
 	"github.com/plinth-iac/plinth/internal/render/jsonout"
+	"github.com/plinth-iac/plinth/plan"
 )
 
+// showFlags choose what show prints.
+type showFlags struct {
+	format         formatFlags
+	asJSON, redact bool
+	stack          string
+}
+
 func (a *app) showCommand() *cobra.Command {
-	var asJSON, redact, latestState, showSensitive bool
-	var format formatFlags
+	var f showFlags
+	var latestState, showSensitive bool
 	var planFile string
 	cmd := &cobra.Command{
 		Use:     "show [PLAN]",
@@ -22,29 +31,36 @@ func (a *app) showCommand() *cobra.Command {
 			if cmd.Flags().Changed("plan") {
 				args = append(args, planFile)
 			}
-			if err := format.check(cmd, asJSON); err != nil {
+			if err := f.format.check(cmd, f.asJSON); err != nil {
 				return a.usageError(cmd, err)
 			}
 			switch {
 			case len(args) > 1 || len(args) == 1 && latestState:
 				return a.usageError(cmd, errors.New("give only one of -state, -plan and a plan's file"))
-			case showSensitive && !asJSON:
+			case showSensitive && !f.asJSON:
 				return a.ui.fail("Unsupported flag -show-sensitive", "%s.", keepsSecrets)
-			case redact && (!asJSON || showSensitive):
+			case f.redact && (!f.asJSON || showSensitive):
 				return a.usageError(cmd, errors.New("-redact needs -json, without -show-sensitive; the other formats always hide secrets"))
+			case cmd.Flags().Changed("stack") && (f.stack == "" || !f.asJSON):
+				return a.usageError(cmd, errors.New("-stack needs a name, and -json"))
+			case len(args) == 1 && joint.IsFile(a.env, args[0]):
+				return a.showJointPlan(args[0], f)
+			case f.stack != "":
+				return a.usageError(cmd, errors.New("-stack chooses from a plan that was saved by `plinth plan -all`"))
 			case len(args) == 1:
-				return a.showPlan(args[0], format, asJSON, redact)
-			case format.isDocument():
-				return a.usageError(cmd, errors.New("-format="+format.name+" needs a saved plan; state is shown as text or JSON"))
+				return a.showPlan(args[0], f)
+			case f.format.isDocument():
+				return a.usageError(cmd, errors.New("-format="+f.format.name+" needs a saved plan; state is shown as text or JSON"))
 			default:
-				return a.showState(asJSON, redact)
+				return a.showState(f.asJSON, f.redact)
 			}
 		},
 	}
 	a.registerVariables(cmd)
-	format.register(cmd)
-	cmd.Flags().BoolVar(&redact, "redact", false, "with -json, put a placeholder for each secret")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print OpenTofu's JSON format, which includes sensitive values")
+	f.format.register(cmd)
+	cmd.Flags().BoolVar(&f.redact, "redact", false, "with -json, put a placeholder for each secret")
+	cmd.Flags().BoolVar(&f.asJSON, "json", false, "print OpenTofu's JSON format, which includes sensitive values")
+	cmd.Flags().StringVar(&f.stack, "stack", "", "with -json and a plan of several stacks, print only that of the stack `NAME`")
 	cmd.Flags().BoolVar(&latestState, "state", false, "print state, which is the default")
 	cmd.Flags().StringVar(&planFile, "plan", "", "print the plan saved in `FILE`")
 	cmd.Flags().BoolVar(&showSensitive, "show-sensitive", false, "accepted only with -json, which implies it")
@@ -54,17 +70,22 @@ func (a *app) showCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) showPlan(path string, format formatFlags, asJSON, redact bool) error {
+func (a *app) writePlanJSON(made *plan.Plan, redact bool) error {
+	if redact {
+		return jsonout.RedactedPlan(a.ui.out, made, a.ui.secrets.Set())
+	}
+	return jsonout.Plan(a.ui.out, made)
+}
+
+func (a *app) showPlan(path string, f showFlags) error {
 	saved, err := a.readPlan(path)
 	switch {
 	case err != nil:
 		return err
-	case redact:
-		return jsonout.RedactedPlan(a.ui.out, saved.Plan)
-	case asJSON:
-		return jsonout.Plan(a.ui.out, saved.Plan)
-	case format.isDocument():
-		return a.writeDocument(a.ui.out, format, saved.Plan, saved.Plan.Diagnostics)
+	case f.asJSON:
+		return a.writePlanJSON(saved.Plan, f.redact)
+	case f.format.isDocument():
+		return a.writeDocument(a.ui.out, f.format, saved.Plan, saved.Plan.Diagnostics)
 	}
 	style := a.ui.style(a.ui.out)
 	if err := render.Plan(a.ui.out, saved.Plan, style); err != nil || !saved.Plan.Errored {

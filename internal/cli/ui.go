@@ -67,6 +67,15 @@ func (t *terminal) of(stack string) *ui {
 	return t.stacks[stack]
 }
 
+// stackFiles has the source of each stack. Call it when none is running.
+func (t *terminal) stackFiles() map[string]map[string]*hcl.File {
+	files := map[string]map[string]*hcl.File{}
+	for name, u := range t.stacks {
+		files[name] = u.files
+	}
+	return files
+}
+
 func (u *ui) view() view {
 	switch {
 	case u.streaming:
@@ -82,6 +91,7 @@ func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Get
 
 func (u *ui) style(f *os.File) render.Style {
 	style := render.Style{Concise: u.concise, FoldWarnings: u.foldWarnings, FoldErrors: u.foldErrors, Secrets: u.secrets.Set()}
+	style.AmongStacks = u.stack != ""
 	if isTerminal(f) {
 		style.Color = !u.noColor && os.Getenv("NO_COLOR") == ""
 		style.Width, _, _ = term.GetSize(int(f.Fd())) // zero picks the default

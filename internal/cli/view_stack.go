@@ -65,15 +65,17 @@ func (v stackView) Say(text string) { _, _ = fmt.Fprintln(labelled{v.ui, v.ui.ou
 func (v stackView) Notice(text string) { _, _ = fmt.Fprintln(labelled{v.ui, v.ui.err}, text) }
 
 func (v stackView) Diagnose(diags hcl.Diagnostics, files map[string]*hcl.File) {
-	_ = v.whole(v.ui.err, func(w io.Writer, s render.Style) error {
+	v.diagnoseTo(v.ui.err, diags, files)
+}
+
+func (v stackView) diagnoseTo(file *os.File, diags hcl.Diagnostics, files map[string]*hcl.File) {
+	_ = v.whole(file, func(w io.Writer, s render.Style) error {
 		return render.Diagnostics(w, diags, files, s, v.ui.compactWarnings)
 	})
 }
 
 func (v stackView) Progress(total int) stack.Progress {
-	style := v.ui.style(v.ui.out)
-	style.QuietReads = true
-	return render.NewProgress(labelled{v.ui, v.ui.out}, style, false, total)
+	return render.NewProgress(labelled{v.ui, v.ui.out}, v.ui.style(v.ui.out), false, total)
 }
 
 // Planned leaves out the digest, since only that of all the stacks can be approved.

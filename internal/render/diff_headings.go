@@ -48,10 +48,24 @@ func (o *objectDiff) describe(c *plan.Change, known *secrets.Set) {
 	if c.Moved() {
 		o.notes = append(o.notes, movedNote(c))
 	}
-	if change.NotesOf(c).DeleteDeferred {
+	if note := turnNote(c); note != "" {
+		o.notes = append(o.notes, inert(note))
+	} else if change.NotesOf(c).DeleteDeferred {
 		o.notes = append(o.notes, deferredDeleteNote)
 	}
 	o.notes = append(o.notes, lifecycleNotes(c)...)
+}
+
+// turnNote is "" unless another stack decides when the object is deleted.
+func turnNote(c *plan.Change) string {
+	switch {
+	case change.GoesFirst(c):
+		return "deleted before the stacks upstream change, because " + change.NotesOf(c).Turn.Why
+	case change.GoesLast(c):
+		return "deleted after the stacks downstream are applied, because " + change.NotesOf(c).Turn.Why
+	default:
+		return ""
+	}
 }
 
 func pendingNotes(c *plan.Change) []string {

@@ -52,8 +52,12 @@ func (c *stackComment) deferredEntry(d *change.Deferral, o *objectDiff) *entry {
 	return e
 }
 
-func deferredDeleteMarks(c *plan.Change) []string {
-	if change.NotesOf(c).DeleteDeferred {
+// deleteTimeMarks tell of a delete that is not made with the rest of its plan.
+func (c *stackComment) deleteTimeMarks(planned *plan.Change) []string {
+	if note := turnNote(planned); note != "" {
+		return []string{c.phrase(note)}
+	}
+	if change.NotesOf(planned).DeleteDeferred {
 		return []string{"_deleted in a later round_"}
 	}
 	return nil

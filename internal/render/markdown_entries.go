@@ -179,7 +179,7 @@ func (c *stackComment) addPlanned(e *entry, change *plan.Change, o *objectDiff) 
 		e.flag()
 	}
 	e.why = c.why(change)
-	e.marks = append(e.marks, deferredDeleteMarks(change)...)
+	e.marks = append(e.marks, c.deleteTimeMarks(change)...)
 	for _, note := range c.overwriteNotes(change, code) {
 		e.marks = append(e.marks, "**"+note+"**")
 	}

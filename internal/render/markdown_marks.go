@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/estate/joint"
 	"github.com/plinth-iac/plinth/internal/object/change"
 	"github.com/plinth-iac/plinth/internal/review/rules"
 	"github.com/plinth-iac/plinth/plan"
@@ -160,10 +161,12 @@ func (c *stackComment) markSince(entries []*entry) {
 func (c *stackComment) since() []plan.Difference {
 	var own []plan.Difference
 	for _, d := range c.options.Since {
-		address, found := strings.CutPrefix(d.Address, located(c.name, ""))
-		claims := func(s *shownStack) bool { return s.name != "" && strings.HasPrefix(address, located(s.name, "")) }
-		if found && (c.name != "" || !slices.ContainsFunc(c.stacks, claims)) {
+		stack, address, _ := joint.CutAddress(d.Address)
+		switch {
+		case stack == c.name:
 			d.Address = address
+			own = append(own, d)
+		case c.name == "" && !slices.ContainsFunc(c.stacks, func(s *shownStack) bool { return s.name == stack }):
 			own = append(own, d)
 		}
 	}

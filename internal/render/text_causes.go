@@ -84,7 +84,7 @@ func (p *printer) linkLines(lines []linkLine) {
 // Explain writes what a plan does to each of the given objects, and why.
 func Explain(w io.Writer, shown *plan.Plan, changes []*plan.Change, s Style) error {
 	out := newPrinter(w, s)
-	out.Secrets = shown.Secrets()
+	out.Secrets = secrets.Union(shown.Secrets(), s.Secrets)
 	for i, c := range secrets.HiddenLast(out.Secrets, changes, (*plan.Change).SummaryAddress) {
 		if i > 0 {
 			out.put("\n")

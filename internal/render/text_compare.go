@@ -6,6 +6,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plinth-iac/plinth/internal/estate/joint"
 	"github.com/plinth-iac/plinth/internal/object/change"
 	"github.com/plinth-iac/plinth/internal/value/secrets"
 	"github.com/plinth-iac/plinth/plan"
@@ -46,14 +47,45 @@ func newComparedPlan(p *plan.Plan) comparedPlan {
 func Comparison(w io.Writer, earlier, later *plan.Plan, s Style) (bool, error) {
 	out := newPrinter(w, s)
 	differences := plan.Compare(earlier.Summary(), later.Summary())
-	if len(differences) == 0 {
-		out.put(out.paint(bold+green, "No differences."), " The plans have the same changes.\n")
-		return false, out.out.Flush()
+	if err := out.differences(earlier, later, differences); err != nil {
+		return true, err
 	}
-	was, is := newComparedPlan(earlier), newComparedPlan(later)
-	was.secrets = secrets.Union(was.secrets, is.secrets)
-	is.secrets = was.secrets
-	var dropped, gained, altered []string
+	out.differenceTally(differences)
+	return len(differences) > 0, out.out.Flush()
+}
+
+// JointComparison is Comparison for several stacks. A stack that one plan lacks has no changes there.
+func JointComparison(w io.Writer, earlier, later *joint.Plan, s Style) (bool, error) {
+	out := newPrinter(w, s)
+	out.Secrets = secrets.Union(JointSecrets(earlier), JointSecrets(later))
+	var names []string
+	sides := map[string]*[2]*plan.Plan{}
+	for i, side := range []*joint.Plan{later, earlier} {
+		for _, part := range side.Stacks {
+			if sides[part.Name] == nil {
+				names, sides[part.Name] = append(names, part.Name), &[2]*plan.Plan{{}, {}}
+			}
+			sides[part.Name][i] = part.Plan
+		}
+	}
+	var all []plan.Difference
+	for _, name := range names {
+		is, was := sides[name][0], sides[name][1]
+		differences := plan.Compare(was.Summary(), is.Summary())
+		if len(differences) > 0 {
+			out.stackHeading(name)
+		}
+		if err := out.differences(was, is, differences); err != nil {
+			return true, err
+		}
+		all = append(all, differences...)
+	}
+	out.differenceTally(all)
+	return len(all) > 0, out.out.Flush()
+}
+
+// sortDifferences gives the addresses that only the old plan has, those that only the new one has, and the rest.
+func sortDifferences(differences []plan.Difference) (dropped, gained, altered []string) {
 	for _, d := range differences {
 		switch {
 		case d.New == "":
@@ -64,27 +96,46 @@ func Comparison(w io.Writer, earlier, later *plan.Plan, s Style) (bool, error) {
 			altered = append(altered, d.Address)
 		}
 	}
+	return dropped, gained, altered
+}
+
+func (p *printer) differences(earlier, later *plan.Plan, differences []plan.Difference) error {
+	if len(differences) == 0 {
+		return nil
+	}
+	was, is := newComparedPlan(earlier), newComparedPlan(later)
+	was.secrets = secrets.Union(was.secrets, is.secrets, p.Secrets)
+	is.secrets = was.secrets
+	dropped, gained, altered := sortDifferences(differences)
 	for _, section := range []struct {
 		title     string
 		addresses []string
 		show      func(address string) error
 	}{
-		{"Only in the old plan:", dropped, func(address string) error { return out.asPlanned(was, address) }},
-		{"Only in the new plan:", gained, func(address string) error { return out.asPlanned(is, address) }},
-		{"In both, from the old plan to the new:", altered, func(address string) error { return out.altered(was, is, address) }},
+		{"Only in the old plan:", dropped, func(address string) error { return p.asPlanned(was, address) }},
+		{"Only in the new plan:", gained, func(address string) error { return p.asPlanned(is, address) }},
+		{"In both, from the old plan to the new:", altered, func(address string) error { return p.altered(was, is, address) }},
 	} {
 		if len(section.addresses) > 0 {
-			out.put("\n", out.paint(bold, section.title), "\n")
+			p.put("\n", p.paint(bold, section.title), "\n")
 		}
 		for _, address := range section.addresses {
 			if err := section.show(address); err != nil {
-				return true, err
+				return err
 			}
 		}
 	}
-	out.put("\n", out.paint(bold, "Differences:"), " ", strconv.Itoa(len(dropped)), " only in the old plan, ",
+	return nil
+}
+
+func (p *printer) differenceTally(differences []plan.Difference) {
+	if len(differences) == 0 {
+		p.put(p.paint(bold+green, "No differences."), " The plans have the same changes.\n")
+		return
+	}
+	dropped, gained, altered := sortDifferences(differences)
+	p.put("\n", p.paint(bold, "Differences:"), " ", strconv.Itoa(len(dropped)), " only in the old plan, ",
 		strconv.Itoa(len(gained)), " only in the new, ", strconv.Itoa(len(altered)), " changed.\n")
-	return true, out.out.Flush()
 }
 
 // asPlanned shows a change as its own plan does.
@@ -198,7 +249,7 @@ func (side comparedPlan) only(address string) *plan.Change {
 
 func sameButForValues(a, b *plan.Change) bool {
 	return a.Action == b.Action && a.Reason == b.Reason && a.Provider == b.Provider && a.Awaits == b.Awaits && a.DeletedWith == b.DeletedWith &&
-		change.NotesOf(a).DeleteDeferred == change.NotesOf(b).DeleteDeferred &&
+		change.NotesOf(a).DeleteDeferred == change.NotesOf(b).DeleteDeferred && change.GoesFirst(a) == change.GoesFirst(b) &&
 		a.Moved() == b.Moved() && (!a.Moved() || a.Stored.Addr.Instance == b.Stored.Addr.Instance) &&
 		a.Adopts() == b.Adopts() && (a.Import == nil) == (b.Import == nil) && (a.Import == nil || a.Import.String() == b.Import.String())
 }

@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"github.com/plinth-iac/plinth/internal/object/change"
+	"github.com/plinth-iac/plinth/internal/value/secrets"
 	"github.com/plinth-iac/plinth/plan"
 )
 
@@ -33,7 +34,7 @@ func (p *printer) deferredBlock(block *deferredBlock) {
 
 // ExplainDeferred writes why each of the given deferrals of a plan waits, and what is known of it.
 func ExplainDeferred(w io.Writer, shown *plan.Plan, deferrals []*change.Deferral, s Style) error {
-	out, d := newPrinter(w, s), newDiffer(shown)
+	out, d := newPrinter(w, s), newDifferHiding(shown, secrets.Union(shown.Secrets(), s.Secrets))
 	blocks, err := d.deferredBlocks(d.ordered(deferrals))
 	if err != nil {
 		return err

@@ -9,12 +9,16 @@ import (
 
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/review"
+	"github.com/plinth-iac/plinth/internal/value/secrets"
 	"github.com/plinth-iac/plinth/plan"
 )
 
 // Plan writes p for review: drift, then actions, then outputs.
 func Plan(w io.Writer, p *plan.Plan, s Style) error {
 	out, d := newPrinter(w, s), newDiffer(p)
+	if s.AmongStacks {
+		d.secrets = secrets.Union(d.secrets, s.Secrets)
+	}
 	out.Secrets = d.secrets
 	if err := out.plan(d); err != nil {
 		return err

@@ -132,7 +132,7 @@ func (p *Progress) Observe(e plan.Event) {
 
 func (p *Progress) wording(operation plan.Operation) wording {
 	words := wordings[operation]
-	if p.style.QuietReads && (operation == plan.Refreshing || operation == plan.Reading) {
+	if p.style.AmongStacks && (operation == plan.Refreshing || operation == plan.Reading) {
 		return wording{doing: words.doing}
 	}
 	return words

@@ -15,8 +15,8 @@ type Style struct {
 	Width int
 	// Concise leaves out progress.
 	Concise bool
-	// QuietReads leaves out the progress of reads and refreshes, unless they are slow.
-	QuietReads bool
+	// AmongStacks is for one of several stacks. Its reads show only if they are slow, and its diffs hide all of Secrets.
+	AmongStacks bool
 	// OmitDigest is for the plan of a later round or of one among several stacks, which no approval can name.
 	OmitDigest bool
 	// FoldWarnings and FoldErrors say which diagnostics are shown as one.

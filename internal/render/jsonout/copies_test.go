@@ -149,7 +149,7 @@ func renderings(t *rapid.T, p *plan.Plan) map[string]string {
 	stored := map[string]state.Output{"o": {Value: p.Outputs[0].After}}
 	if err := errors.Join(
 		render.Plan(&text, p, render.Style{}), render.Markdown(&markdown, p, render.DocumentOptions{}), render.HTML(&page, p, render.DocumentOptions{}),
-		RedactedPlan(&redacted, p), render.Explain(&explained, p, p.Changes, render.Style{}),
+		RedactedPlan(&redacted, p, nil), render.Explain(&explained, p, p.Changes, render.Style{}),
 		render.Outputs(&outputs, stored, p.Secrets()),
 	); err != nil {
 		t.Fatal(err)

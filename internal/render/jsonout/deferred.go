@@ -52,6 +52,24 @@ func describeDeferral(d *change.Deferral) *deferral {
 	return described
 }
 
+// turn is a delete whose time another stack decides.
+type turn struct {
+	objectAddress
+	Turn string `json:"turn"`
+	Why  string `json:"why"`
+}
+
+func deleteTurn(c *plan.Change) string {
+	switch {
+	case change.GoesFirst(c):
+		return "first"
+	case change.GoesLast(c):
+		return "last"
+	default:
+		return ""
+	}
+}
+
 // deferrals writes the members of the extension that tell of later rounds.
 func (w *planWriter) deferrals() {
 	left := w.plan.Review()
@@ -60,8 +78,11 @@ func (w *planWriter) deferrals() {
 		deferrals = append(deferrals, describeDeferral(d))
 	}
 	var deletes []objectAddress
+	var turns []turn
 	for _, c := range w.plan.Changes {
-		if change.NotesOf(c).DeleteDeferred {
+		if when := deleteTurn(c); when != "" {
+			turns = append(turns, turn{describeObject(c.Addr), when, change.NotesOf(c).Turn.Why})
+		} else if change.NotesOf(c).DeleteDeferred {
 			deletes = append(deletes, describeObject(c.Addr))
 		}
 	}
@@ -70,6 +91,9 @@ func (w *planWriter) deferrals() {
 	}
 	if len(deletes) > 0 {
 		w.marshal("deferred_deletes", deletes)
+	}
+	if len(turns) > 0 {
+		w.marshal("delete_turns", turns)
 	}
 	if len(left.DeferredOutputs) > 0 {
 		w.marshal("deferred_outputs", left.DeferredOutputs)

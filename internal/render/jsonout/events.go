@@ -126,6 +126,7 @@ type resourceChange struct {
 	Reason         string           `json:"reason,omitempty"`
 	Import         *importing       `json:"importing,omitempty"`
 	DeleteDeferred bool             `json:"delete_deferred,omitempty"`
+	DeleteTurn     string           `json:"delete_turn,omitempty"`
 }
 
 // eventReasons holds the reasons that events spell otherwise than plan JSON does.
@@ -151,7 +152,8 @@ func eventAction(action plan.Action) string {
 
 func (e *Events) describeChange(c *plan.Change, moved bool) *resourceChange {
 	described := &resourceChange{Resource: describeAddress(c.Addr.Instance), Action: eventAction(c.Action), Reason: string(c.Reason)}
-	described.DeleteDeferred = change.NotesOf(c).DeleteDeferred
+	described.DeleteTurn = deleteTurn(c)
+	described.DeleteDeferred = change.NotesOf(c).DeleteDeferred && !change.GoesLast(c)
 	if reason, ok := eventReasons[c.Reason]; ok {
 		described.Reason = reason
 	}

@@ -16,9 +16,9 @@ import (
 	"github.com/plinth-iac/plinth/state"
 )
 
-// RedactedPlan writes `show -json -redact PLAN`: Plan's document, with a placeholder for each secret.
-func RedactedPlan(w io.Writer, p *plan.Plan) error {
-	r := &redactor{secrets: p.Secrets(), masks: map[objectKey][]any{}, types: map[objectKey][]cty.Type{}, keeps: map[objectKey][]objectKey{}}
+// RedactedPlan writes `show -json -redact PLAN`: Plan's document, with a placeholder for each secret, and for those known.
+func RedactedPlan(w io.Writer, p *plan.Plan, known *secrets.Set) error {
+	r := &redactor{secrets: secrets.Union(p.Secrets(), known), masks: map[objectKey][]any{}, types: map[objectKey][]cty.Type{}, keeps: map[objectKey][]objectKey{}}
 	for _, c := range p.Changes {
 		r.noteTypes(objectKey{c.Addr.Instance.String(), c.Addr.Deposed}, c.Recorded, c.Before, c.After)
 	}
