@@ -101,13 +101,14 @@ linters:
         evaluation:
           files: ["!$test", *leaves, *graph, *addresses, *tree, *config, *providers, *state, &sharing "${base-path}/internal/storage/{backend,delta,encryption,history,share}/**"]
           deny:
+            - { pkg: github.com/plinth-iac/plinth/internal/estate/upstream, desc: *later }
             - { pkg: github.com/plinth-iac/plinth/internal/lang/funcs, desc: *later }
             - { pkg: github.com/plinth-iac/plinth/internal/lang/hoist, desc: *later }
             - { pkg: github.com/plinth-iac/plinth/internal/lang/eval, desc: *later }
             - { pkg: github.com/plinth-iac/plinth/internal/object/resource, desc: *later }
             - { pkg: github.com/plinth-iac/plinth/internal/object/provision, desc: *later }
         review:
-          files: ["!$test", *leaves, *graph, *addresses, *tree, *config, *providers, *state, *sharing, &evaluation "${base-path}/{internal/lang/funcs,internal/lang/hoist,internal/lang/eval,internal/object/resource,internal/object/provision}/**"]
+          files: ["!$test", *leaves, *graph, *addresses, *tree, *config, *providers, *state, *sharing, &evaluation "${base-path}/{internal/estate/upstream,internal/lang/funcs,internal/lang/hoist,internal/lang/eval,internal/object/resource,internal/object/provision}/**"]
           deny:
             - { pkg: github.com/plinth-iac/plinth/internal/object/change, desc: *later }
             - { pkg: github.com/plinth-iac/plinth/internal/review$, desc: *later }
@@ -120,11 +121,12 @@ linters:
           files: ["!$test", *leaves, *graph, *addresses, *tree, *config, *providers, *state, *sharing, *evaluation, *review, &plan "${base-path}/plan/**"]
           deny:
             - { pkg: github.com/plinth-iac/plinth/apply, desc: *later }
+            - { pkg: github.com/plinth-iac/plinth/internal/estate/joint, desc: *later }
             - { pkg: github.com/plinth-iac/plinth/internal/adopt/generate, desc: *later }
             - { pkg: github.com/plinth-iac/plinth/internal/stack/console, desc: *later }
             - { pkg: github.com/plinth-iac/plinth/internal/stack/status, desc: *later }
         render:
-          files: ["!$test", *leaves, *graph, *addresses, *tree, *config, *providers, *state, *sharing, *evaluation, *review, *plan, &after-planning "${base-path}/{apply,internal/adopt/generate,internal/stack/console,internal/stack/status}/**"]
+          files: ["!$test", *leaves, *graph, *addresses, *tree, *config, *providers, *state, *sharing, *evaluation, *review, *plan, &after-planning "${base-path}/{apply,internal/estate/joint,internal/adopt/generate,internal/stack/console,internal/stack/status}/**"]
           deny:
             - { pkg: github.com/plinth-iac/plinth/internal/render, desc: *later }
         fetching:
@@ -136,7 +138,12 @@ linters:
           files: ["!$test", *leaves, *graph, *addresses, *tree, *config, *providers, *state, *sharing, *evaluation, *review, *plan, *after-planning, *render, &fetching "${base-path}/{internal/install,internal/review/forge}/**"]
           deny:
             - { pkg: github.com/plinth-iac/plinth/internal/stack$, desc: *later }
+            - { pkg: github.com/plinth-iac/plinth/internal/estate/layout, desc: *later }
+        estate:
+          files: ["!$test", *leaves, *graph, *addresses, *tree, *config, *providers, *state, *sharing, *evaluation, *review, *plan, *after-planning, *render, *fetching, &stack "${base-path}/internal/{stack,estate/layout}/**"]
+          deny:
+            - { pkg: github.com/plinth-iac/plinth/internal/estate$, desc: *later }
         cli:
-          files: ["!$test", *leaves, *graph, *addresses, *tree, *config, *providers, *state, *sharing, *evaluation, *review, *plan, *after-planning, *render, *fetching, "${base-path}/internal/stack/**"]
+          files: ["!$test", *leaves, *graph, *addresses, *tree, *config, *providers, *state, *sharing, *evaluation, *review, *plan, *after-planning, *render, *fetching, *stack, "${base-path}/internal/estate/**"]
           deny:
             - { pkg: github.com/plinth-iac/plinth/internal/cli, desc: *later }

@@ -32,7 +32,7 @@ import (
 type Options struct {
 	Store *state.Store
 	Pool  *providers.Pool
-	// Variables holds the ephemeral root variables, which a saved plan lacks.
+	// Variables holds the ephemeral root variables, which a saved plan lacks, and any that were unknown while planning.
 	Variables   map[string]cty.Value
 	Parallelism int
 	Observer    plan.Observer
@@ -198,7 +198,7 @@ func (a *applier) Instance(i *eval.Instance) graph.Result {
 	case o == nil || o.After.IsNull():
 		return a.walk.Outcome(diag.Error(&i.Of.Config.Range, "Instances differ from the plan",
 			"The plan does not have %s. Something that the block's keys come from, such as a file, changed after planning. Make a new plan.", i.Addr))
-	case o.Action == plan.NoOp:
+	case o.Action == plan.NoOp && !change.NotesOf(o.Change).Reread:
 		return a.keep(i, o)
 	}
 	if i.Addr.Mode == addr.Data {

@@ -4,6 +4,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/plinth-iac/plinth/internal/lang/eval"
+	"github.com/plinth-iac/plinth/internal/object/change"
 	"github.com/plinth-iac/plinth/internal/object/resource"
 	"github.com/plinth-iac/plinth/internal/value/ctyfast"
 	"github.com/plinth-iac/plinth/providers"
@@ -48,7 +49,6 @@ func (pl *planner) planData(i *eval.Instance) hcl.Diagnostics {
 	switch {
 	case c.Reason != "" && pl.Mode != Normal:
 		return append(diags, pl.useStored(i)...)
-	case c.Action == Read: // the provider has said what will be known
 	case c.Reason != "":
 		c.Action, c.After = Read, client.PostponedData(in)
 	case inCheck && pl.Mode == Normal:
@@ -70,7 +70,7 @@ func (pl *planner) readData(client resource.Client, in resource.Input, c *Change
 		return diags
 	}
 	if !ctyfast.WhollyKnown(value) {
-		c.Action, c.Reason, c.After = Read, ReadPending, value
+		c.After, change.NotesOf(c).Reread = value, true
 		return diags
 	}
 	record, found := client.Record(state.Object{}, providers.Object{Value: value})

@@ -201,7 +201,8 @@ func (pl *planner) checkProgress() (diags hcl.Diagnostics) {
 		return c.Awaits || c.Action != NoOp && c.Reason != ReadInCheck && (c.Action != Delete || change.DeletesNow(c))
 	}
 	// With an undecided create the apply fails, and says what to do.
-	if p.Complete() || slices.ContainsFunc(p.Changes, works) || slices.ContainsFunc(p.Unknowns, func(u *Unknown) bool { return u.Fate == change.Undecided }) {
+	if p.Complete() || p.awaitsUpstream() || slices.ContainsFunc(p.Changes, works) ||
+		slices.ContainsFunc(p.Unknowns, func(u *Unknown) bool { return u.Fate == change.Undecided }) {
 		return nil
 	}
 	if len(pl.putOff) > 0 {

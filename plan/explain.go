@@ -6,6 +6,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/estate/upstream"
 	"github.com/plinth-iac/plinth/internal/lang/eval"
 	"github.com/plinth-iac/plinth/internal/review"
 	"github.com/plinth-iac/plinth/state"
@@ -27,18 +28,28 @@ func (pl *planner) explain() (diags hcl.Diagnostics) {
 	if pl.Base != nil && pl.Mode == Normal && !pl.walk.Failed() && pl.plan.HasChanges() {
 		base, diags = pl.planBase()
 	}
-	pl.plan.Review().Explain(pl.walk, base)
+	pl.plan.Review().Explain(pl.walk, base, upstream.From(pl.ctx))
 	return diags
 }
 
 // planBase returns nil, and what to report, if the base cannot be planned.
 func (pl *planner) planBase() (*review.Base, hcl.Diagnostics) {
-	base, diags := newPlanner(pl.ctx, Options{
+	ctx, feed := pl.ctx, upstream.From(pl.ctx)
+	if feed != nil {
+		ctx = upstream.With(ctx, feed.Base)
+	}
+	base, diags := newPlanner(ctx, Options{
 		Config: pl.Base.Config, Variables: pl.Base.Variables, State: refreshed(pl.State, pl.plan.Changes), SkipRefresh: true,
 		Pool: pl.Pool, Workspace: pl.Workspace, Targets: pl.Targets, Excludes: pl.Excludes, Parallelism: pl.Parallelism, Defer: pl.Defer,
 	}, attempt{now: pl.now, base: pl.Base, mustDefer: map[addr.Object]*eval.Deferral{}})
 	if !diags.HasErrors() {
 		diags = base.run(diags)
+	}
+	if feed != nil && !diags.HasErrors() {
+		feed.BaseOutputs = map[string]cty.Value{}
+		for _, o := range base.plan.Outputs {
+			feed.BaseOutputs[o.Name] = o.After
+		}
 	}
 	switch {
 	case !diags.HasErrors():

@@ -22,9 +22,10 @@ import (
 // and that of format 2 before the state's checksum, which each change's import id follows.
 // That of format 3 ends before the digest's key, which the inputs of rules follow.
 // That of format 4 ends before the deferrals, and has no unknown instance key.
+// That of format 5 ends before what the plan took from other stacks, and has no turns of deletes.
 const (
 	fileMagic     = "plinth plan\n"
-	fileFormat    = 5
+	fileFormat    = 6
 	encryptedMark = "encrypted\n"
 	zipMagic      = "PK\x03\x04"
 	jointMagic    = "plinth joint plan\n"

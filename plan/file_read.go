@@ -65,6 +65,9 @@ func decodeSaved(env *sys.Env, message []byte, format uint32) (Saved, error) {
 	if format >= 5 {
 		r.deferrals(p)
 	}
+	if format >= 6 {
+		r.upstream(p)
+	}
 	if err := r.Finish(); err != nil {
 		return Saved{}, damagedFile(err)
 	}

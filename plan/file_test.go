@@ -24,6 +24,7 @@ import (
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/estate/upstream"
 	"github.com/plinth-iac/plinth/internal/lang/eval"
 	"github.com/plinth-iac/plinth/internal/lang/funcs"
 	"github.com/plinth-iac/plinth/internal/object/change"
@@ -147,6 +148,8 @@ func savedSample(c *config.Config) Saved {
 			},
 		},
 	}
+	p.inputs, change.NotesOf(p.Changes[2]).Reread = []string{"vpc"}, true
+	p.upstreamSecrets = upstream.Secrets{"stack.network.outputs.key": cty.StringVal("another's secret")}
 	return Saved{Plan: p, Providers: map[string]string{"hashicorp/aws": "6.0.0 h1:abc"}, Build: "1.2.3", Backend: "s3://bucket/key", StateChecksum: "c0ffee"}
 }
 
@@ -254,6 +257,9 @@ func readSample(t *testing.T, path string, format int, c *config.Config, cipher 
 		p.deferrals, p.deferredOutputs, p.modules = nil, nil, p.modules[:2]
 		p.skipRefresh, p.retryUnknown, p.replace = false, false, nil
 	}
+	if p := want.Plan; format < 6 {
+		p.inputs, p.upstreamSecrets, change.NotesOf(p.Changes[2]).Reread = nil, nil, false
+	}
 	if _, err := os.Stat(path); err != nil && format == fileFormat && *writeSamplePlan {
 		if err := WriteFile(path, want, cipher); err != nil {
 			t.Fatal(err)
@@ -358,7 +364,7 @@ func TestFileCostIsLinear(t *testing.T) {
 
 // FuzzFile works below the checksum, which would reject nearly everything.
 func FuzzFile(f *testing.F) {
-	sample, err := ReadFile("testdata/format5.saved", nil)
+	sample, err := ReadFile("testdata/format6.saved", nil)
 	if err != nil {
 		f.Fatal(err)
 	}

@@ -61,6 +61,7 @@ func encodeSaved(s Saved) ([]byte, error) {
 	w.rules(p)
 	w.reviewNotes(p)
 	w.deferrals(p)
+	w.upstream(p)
 	return w.Finish()
 }
 

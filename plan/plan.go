@@ -16,6 +16,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/estate/upstream"
 	"github.com/plinth-iac/plinth/internal/object/change"
 	"github.com/plinth-iac/plinth/internal/review"
 	"github.com/plinth-iac/plinth/internal/review/rules"
@@ -80,6 +81,9 @@ type Plan struct {
 	// These are the Options that later rounds need, and that the rest does not tell.
 	skipRefresh, retryUnknown bool
 	replace                   []addr.Instance
+	// inputs names, in order, the variables that plinth.hcl gave. upstreamSecrets are those of the other stacks that were read.
+	inputs          []string
+	upstreamSecrets upstream.Secrets
 	// digestKey is Options.DigestKey, and usedDigests are those that the state has had applied.
 	digestKey   []byte
 	usedDigests []string

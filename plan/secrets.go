@@ -15,7 +15,7 @@ import (
 )
 
 // Secrets gathers what no rendering of p may show: the sensitive parts of every
-// version of every object and deferral, sensitive variables and outputs, whatever stood
+// version of every object and deferral, sensitive variables and outputs, other stacks' too, whatever stood
 // earlier where one of those stands now, and their checksums. The caller must not add to it.
 func (p *Plan) Secrets() *secrets.Set { return p.derive().secrets() }
 
@@ -38,6 +38,7 @@ func (h history) origin(version int) string {
 func (p *Plan) gatherSecrets() *secrets.Set {
 	set := secrets.Of()
 	p.addVariableSecrets(set)
+	p.upstreamSecrets.AddTo(set)
 	histories := make([]history, 0, len(p.Changes)+len(p.Outputs))
 	for _, c := range p.Changes {
 		h := history{c.SummaryAddress(), p.versions(c), p.Schemas.Resource(c.Provider.Provider, c.Addr.Resource)}

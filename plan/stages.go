@@ -38,6 +38,7 @@ func (pl *planner) stages() []stage {
 		// Add what even a failed plan shows.
 		{pl.listResults, always, true},
 		{pl.gatherSchemas, always, true},
+		{pl.noteUpstream, always, !isBase},
 		{pl.advise, always, isFirst},
 		{pl.checkClaims, always, true},
 		{pl.findRelations, always, true},

@@ -38,6 +38,8 @@ type Estate struct {
 
 	ctx  context.Context
 	opts Options
+	// shared is what the command line gives to the variables of every stack.
+	shared config.Inputs
 
 	mu     sync.Mutex
 	opened []*stack.Stack
@@ -48,7 +50,7 @@ func Open(ctx context.Context, opts Options) (*Estate, error) {
 	e := &Estate{ctx: ctx, opts: opts}
 	var diags hcl.Diagnostics
 	e.Layout, diags = layout.Find(ctx, opts.Env)
-	return e, e.report(diags)
+	return e, e.report(append(diags, e.shareOptions()...))
 }
 
 // Close closes every stack that is still open. It may be called from any goroutine, and more than once.
@@ -97,6 +99,7 @@ func (e *Estate) report(diags hcl.Diagnostics) error {
 func (e *Estate) stackOptions(s *layout.Stack) stack.Options {
 	opts := e.opts.Options
 	opts.Env, opts.UI, opts.Inputs = s.Env, e.opts.StackUI(s), nil
+	opts.Member = e.member(s)
 	for _, file := range s.VarFiles {
 		opts.Inputs = append(opts.Inputs, config.InputFlag{File: true, Text: file})
 	}

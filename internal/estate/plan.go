@@ -2,14 +2,17 @@ package estate
 
 import (
 	"cmp"
+	"errors"
+	"slices"
 	"sync"
 
-	"github.com/zclconf/go-cty/cty"
+	"github.com/hashicorp/hcl/v2"
 
+	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/estate/joint"
 	"github.com/plinth-iac/plinth/internal/estate/layout"
+	"github.com/plinth-iac/plinth/internal/estate/upstream"
 	"github.com/plinth-iac/plinth/internal/stack"
-	"github.com/plinth-iac/plinth/plan"
 )
 
 // PlanOptions are what the user asks of a joint plan.
@@ -17,69 +20,177 @@ type PlanOptions struct {
 	stack.PlanOptions
 	// Changed, if not "", is the git reference of -changed.
 	Changed string
+	// Out, if not "", is the file in which the plan is saved.
+	Out string
+
+	// before, if set, may adjust a stack's options just before it is planned, or return errSkip. It may be called concurrently.
+	before func(*layout.Stack, *stack.PlanOptions) error
 }
 
-// planning is a joint plan that is being made. A stack reads the parts of those upstream of it, which are finished.
+// errSkip leaves a stack out of the joint plan. Those downstream then read its state.
+var errSkip = errors.New("it is skipped")
+
+// planning is a joint plan that is being made. A stack reads the results of those upstream of it, which are finished.
 type planning struct {
 	*Estate
-	mu    sync.Mutex
-	parts map[*layout.Stack]*joint.Stack
+	options PlanOptions
+	held    map[*layout.Stack]*stack.Stack
+	// base is nil without -base.
+	base    *base
+	results map[*layout.Stack]*planned
+	stored  map[*layout.Stack]func() (*upstream.Stack, error)
+}
+
+// planned is what has come of one stack. Only its own task writes it.
+type planned struct {
+	// part is nil if the stack is skipped.
+	part *joint.Stack
+	// outputs and baseOutputs are nil unless they take the place of those in state.
+	outputs, baseOutputs *upstream.Stack
+	// refused means that a rule refuses the plan.
+	refused bool
 }
 
 // Plan plans each stack with the planned outputs of those upstream of it. Beside an error it may return an errored plan.
-func (e *Estate) Plan(f PlanOptions) (*joint.Plan, error) {
-	p := &planning{Estate: e, parts: map[*layout.Stack]*joint.Stack{}}
-	results := e.each(e.Layout.Stacks, upstreamFirst, func(s *layout.Stack) error { return p.planStack(s, f.PlanOptions) })
-	made := &joint.Plan{Mode: f.Mode}
-	var err error
-	for _, s := range e.Layout.Stacks {
-		made.Stacks = append(made.Stacks, p.part(s))
-		err = cmp.Or(err, results[s])
-	}
-	return made, err
-}
+func (e *Estate) Plan(f PlanOptions) (*joint.Plan, error) { return e.planAll(f, nil) }
 
-func (p *planning) part(s *layout.Stack) *joint.Stack {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.parts[s] == nil {
-		p.parts[s] = &joint.Stack{Name: s.Name, Dir: s.Dir}
-		for _, edge := range s.Upstream {
-			p.parts[s].Upstream = append(p.parts[s].Upstream, edge.From.Name)
+// planAll is the one loop that plans. If held is not nil it plans only those stacks, which the caller has opened, and leaves them open.
+func (e *Estate) planAll(f PlanOptions, held map[*layout.Stack]*stack.Stack) (*joint.Plan, error) {
+	if err := e.report(e.checkOptions(f.PlanOptions)); err != nil {
+		return nil, err
+	}
+	p := &planning{Estate: e, options: f, held: held, results: map[*layout.Stack]*planned{}, stored: map[*layout.Stack]func() (*upstream.Stack, error){}}
+	if f.Base != "" {
+		var diags hcl.Diagnostics
+		p.base, diags = e.openBase(f.Base)
+		if err := e.report(diags); err != nil {
+			return nil, err
+		}
+		defer p.base.commit.Close()
+	}
+	var stacks []*layout.Stack
+	for _, s := range e.Layout.Stacks {
+		p.results[s] = &planned{}
+		p.stored[s] = sync.OnceValues(func() (*upstream.Stack, error) { return e.storedOutputs(s) })
+		if held == nil || held[s] != nil {
+			stacks = append(stacks, s)
+			p.results[s].part = newPart(s)
 		}
 	}
-	return p.parts[s]
+	return p.join(stacks, e.each(stacks, upstreamFirst, p.planStack))
 }
 
-func (p *planning) planStack(s *layout.Stack, f stack.PlanOptions) error {
-	opts := p.stackOptions(s)
-	opts.PlannedOutputs = func(place string) (map[string]cty.Value, bool) { return p.outputsAt(s, place) }
-	opened, err := p.open(opts)
+func newPart(s *layout.Stack) *joint.Stack {
+	part := &joint.Stack{Name: s.Name, Dir: s.Dir}
+	for _, edge := range s.Upstream {
+		part.Upstream = append(part.Upstream, edge.From.Name)
+	}
+	part.Upstream = slices.Compact(part.Upstream)
+	return part
+}
+
+// planStack fails only if those downstream cannot be planned.
+func (p *planning) planStack(s *layout.Stack) error {
+	result := p.results[s]
+	f := stack.PartOptions{PlanOptions: p.options.PlanOptions}
+	if p.options.before != nil {
+		switch err := p.options.before(s, &f.PlanOptions); {
+		case errors.Is(err, errSkip):
+			result.part = nil
+			return nil
+		case err != nil:
+			return err
+		}
+	}
+	f.Feed, f.InputErrors = p.feed(s)
+	if p.base != nil {
+		f.BaseCommit, f.Feed.Base = p.base.commit, p.baseFeed(s)
+	}
+	opened, err := p.openToPlan(s)
 	if err != nil {
 		return err
 	}
-	f.Unshown = true
-	p.part(s).Plan, err = opened.Plan(f, "", "")
-	return cmp.Or(err, opened.Close()) // which ends its plugins, so that memory does not grow with the stacks
+	part, err := opened.PlanPart(f)
+	result.part.Saved, result.part.Diagnostics = part.Saved, part.Diagnostics
+	if errors.Is(err, stack.ErrRuleFailed) { // the plan is whole, and a reviewer wants to see what follows from it
+		result.refused, err = true, nil
+	}
+	if p.held == nil {
+		err = cmp.Or(err, opened.Close())
+	}
+	if err == nil {
+		result.outputs, result.baseOutputs = plannedOutputs(part.Plan, f.Feed)
+	}
+	return err
 }
 
-// outputsAt gives the outputs that a stack upstream of reader will have, if it keeps its state in this place.
-func (p *planning) outputsAt(reader *layout.Stack, place string) (map[string]cty.Value, bool) {
-	for _, edge := range reader.Upstream {
-		if made := p.part(edge.From).Plan; edge.From.Place == place && made != nil && made.Mode == plan.Normal {
-			return plannedOutputs(made), true
-		}
+func (p *planning) openToPlan(s *layout.Stack) (*stack.Stack, error) {
+	if p.held != nil {
+		return p.held[s], nil
 	}
-	return nil, false
+	opts := p.stackOptions(s)
+	heard := &diag.Collector{}
+	opts.UI = recordingUI{opts.UI, heard}
+	opened, err := p.open(opts)
+	if err != nil {
+		p.results[s].part.Diagnostics = heard.Sorted()
+	}
+	return opened, err
 }
 
-// plannedOutputs are those that state will hold once a plan has been applied. Some may be unknown.
-func plannedOutputs(made *plan.Plan) map[string]cty.Value {
-	values := map[string]cty.Value{}
-	for _, o := range made.Outputs {
-		if !o.After.IsNull() {
-			values[o.Name] = o.After
+// recordingUI keeps the diagnostics that it shows.
+type recordingUI struct {
+	stack.UI
+	heard *diag.Collector
+}
+
+func (r recordingUI) Diagnostics(diags hcl.Diagnostics) {
+	r.heard.Add(diags)
+	r.UI.Diagnostics(diags)
+}
+
+// join makes one plan of the parts. A failure to plan outranks a rule's refusal.
+func (p *planning) join(stacks []*layout.Stack, errs map[*layout.Stack]error) (*joint.Plan, error) {
+	made := &joint.Plan{Mode: p.options.Mode}
+	var failure, refusal error
+	for _, s := range stacks {
+		result, err := p.results[s], errs[s]
+		if errors.Is(err, errNotReached) {
+			result.part.Diagnostics = p.notPlanned(s, errs)
+			p.opts.StackUI(s).Diagnostics(result.part.Diagnostics)
+			err = stack.ErrReported
+		}
+		if result.part != nil {
+			made.Stacks = append(made.Stacks, result.part)
+		}
+		if result.refused {
+			refusal = stack.ErrRuleFailed
+		}
+		failure = cmp.Or(failure, err)
+	}
+	return made, cmp.Or(failure, refusal)
+}
+
+func (p *planning) notPlanned(s *layout.Stack, errs map[*layout.Stack]error) hcl.Diagnostics {
+	const summary = "Stack was not planned"
+	for _, before := range ancestors(s) {
+		if err := errs[before]; err != nil && !errors.Is(err, errNotReached) {
+			return diag.Error(nil, summary, "Stack %s follows stack %s, whose plan failed.", s.Name, before.Name)
 		}
 	}
-	return values
+	return diag.Error(nil, summary, "Planning was interrupted before it reached stack %s.", s.Name)
+}
+
+// ancestors lists the stacks that one follows, directly or not, the nearest first.
+func ancestors(s *layout.Stack) []*layout.Stack {
+	found, seen := []*layout.Stack{s}, map[*layout.Stack]bool{}
+	for i := 0; i < len(found); i++ {
+		for _, edge := range found[i].Upstream {
+			if !seen[edge.From] {
+				seen[edge.From] = true
+				found = append(found, edge.From)
+			}
+		}
+	}
+	return found[1:]
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/estate/upstream"
 	"github.com/plinth-iac/plinth/internal/lang/eval"
 	"github.com/plinth-iac/plinth/internal/object/change"
 	"github.com/plinth-iac/plinth/internal/value/ctyfast"
@@ -34,6 +35,12 @@ type explainer struct {
 	continued        map[continuation]*eval.Link
 	causes           map[*eval.Link]*change.Cause
 
+	// feed is nil for a stack that is planned alone. chains and imported hold the links that are copied from other stacks.
+	feed         *upstream.Feed
+	remoteStates map[addr.Instance]*upstream.Stack
+	chains       map[upstream.Read][]*eval.Link
+	imported     map[*eval.Link]upstream.Link
+
 	findings  map[changedAttribute][]finding
 	layouts   map[*change.Change]cty.Type
 	witnesses func() witnesses
@@ -46,8 +53,10 @@ type changedAttribute struct {
 }
 
 // Explain fills in each change's Causes, its discrepancies and, given a base, its Origin. walk is the one that made the plan.
-func (p *Plan) Explain(walk *eval.Walk, base *Base) {
-	if base == nil && !slices.ContainsFunc(p.Changes, needsCause) && !slices.ContainsFunc(p.Changes, differsFromState) {
+// Given a feed, it continues the chains of other stacks' outputs, and leaves there those of this stack's.
+func (p *Plan) Explain(walk *eval.Walk, base *Base, feed *upstream.Feed) {
+	exports := feed != nil && slices.ContainsFunc(p.Outputs, func(o *change.Output) bool { return o.Action != change.NoOp })
+	if base == nil && !exports && !slices.ContainsFunc(p.Changes, needsCause) && !slices.ContainsFunc(p.Changes, differsFromState) {
 		return
 	}
 	e := &explainer{
@@ -58,9 +67,14 @@ func (p *Plan) Explain(walk *eval.Walk, base *Base) {
 		continued: map[continuation]*eval.Link{}, findings: map[changedAttribute][]finding{}, layouts: map[*change.Change]cty.Type{},
 	}
 	e.witnesses, e.siblings = sync.OnceValue(e.findWitnesses), sync.OnceValue(e.findSiblings)
-	e.tracer = walk.NewTracer(e.roots, nil, e.read)
+	var readInput func(string, bool) []*eval.Link
+	if feed != nil {
+		e.feed, e.remoteStates, readInput = feed, feed.Reads(), e.readInput
+		e.chains, e.imported = map[upstream.Read][]*eval.Link{}, map[*eval.Link]upstream.Link{}
+	}
+	e.tracer = walk.NewTracer(e.roots, nil, e.read, readInput)
 	if base != nil {
-		e.sinceBase = walk.NewTracer(e.roots, base.walk, e.read)
+		e.sinceBase = walk.NewTracer(e.roots, base.walk, e.read, readInput)
 	}
 	for _, c := range p.Changes {
 		e.changes[c.Addr] = c
@@ -71,6 +85,9 @@ func (p *Plan) Explain(walk *eval.Walk, base *Base) {
 	for _, c := range p.Changes {
 		e.noteDiscrepancies(c)
 		e.explain(c)
+	}
+	if exports {
+		e.exportChains()
 	}
 }
 
@@ -222,7 +239,12 @@ func (e *explainer) readInstance(c *change.Change, r eval.Reading) []*eval.Link 
 		return e.why(c) // its being there at all may be what counts
 	case !eval.Differs(was, now, r.Known):
 		return nil
-	case c.Addr.Mode == addr.Data || c.Action == change.Create || c.Action == change.Delete || c.Action == change.Forget:
+	case c.Addr.Mode == addr.Data:
+		if links := e.readUpstream(c, r); len(links) > 0 {
+			return links
+		}
+		return e.why(c)
+	case c.Action == change.Create || c.Action == change.Delete || c.Action == change.Forget:
 		return e.why(c)
 	case !eval.Differs(r.Part.Of(c.Before), now, r.Known):
 		return e.discrepancyAt(c, r.Part)

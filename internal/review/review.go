@@ -26,6 +26,8 @@ type Plan struct {
 	Modules []addr.ModuleInstance
 	// Targets and Excludes narrow the plan.
 	Targets, Excludes []addr.Target
+	// Inputs names, in order, the variables that plinth.hcl gave.
+	Inputs []string
 	// Waivers are as -waive takes them.
 	Waivers []string
 	// Key, if not nil, binds secrets to the digest. Used is as UsedDigests gives it.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/estate/upstream"
 	"github.com/plinth-iac/plinth/plan"
 	"github.com/plinth-iac/plinth/state"
 )
@@ -149,7 +150,8 @@ func (s *Stack) observePlan(opts plan.Options) (*plan.Plan, hcl.Diagnostics) {
 		defer progress.Close()
 		opts.Observer = progress.Observe
 	}
-	made, diags := plan.Make(s.ctx, opts)
+	made, diags := plan.Make(upstream.With(s.ctx, s.feed), opts)
+	s.feed.ExplainDropped(diags)
 	if made != nil {
 		s.opts.Secrets.AddFunc(made.Secrets)
 	}

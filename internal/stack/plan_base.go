@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"maps"
@@ -16,23 +17,56 @@ import (
 	"github.com/plinth-iac/plinth/plan"
 )
 
+// BaseCommit is a copy of the commit that -base names, which any number of stacks may share.
+type BaseCommit struct {
+	env     *sys.Env
+	scratch string
+	copied  *sys.GitCopy
+}
+
+// CopyBase copies a commit of the repository that holds env's folder.
+func CopyBase(ctx context.Context, env *sys.Env, ref string) (*BaseCommit, hcl.Diagnostics) {
+	scratch, err := env.MkdirTemp(os.TempDir(), "plinth-base-")
+	if err != nil {
+		return nil, unreadableBase(err)
+	}
+	c := &BaseCommit{env: env, scratch: scratch}
+	c.copied, err = sys.CopyCommit(ctx, ref, scratch, env)
+	if err != nil {
+		c.Close()
+		return nil, unreadableBase(err)
+	}
+	return c, nil
+}
+
+// Dir is the copy's counterpart of the folder that it was made from.
+func (c *BaseCommit) Dir() string { return c.copied.Dir }
+
+// Close removes the copy.
+func (c *BaseCommit) Close() { _ = c.env.RemoveAll(c.scratch) }
+
+func unreadableBase(err error) hcl.Diagnostics {
+	return diag.Error(nil, "Cannot read the base", "-base needs that commit's files, but %s.", err)
+}
+
 // loadBase reads the configuration that -base names. A reference that git cannot read is an
 // error. A commit that does not load is a warning, since the branch may be what mends it.
 func (s *Stack) loadBase(ref string) (*plan.Base, hcl.Diagnostics) {
-	fail := func(err error) (*plan.Base, hcl.Diagnostics) {
-		return nil, diag.Error(nil, "Cannot read the base", "-base needs that commit's files, but %s.", err)
+	commit := s.baseCommit
+	if commit == nil {
+		var diags hcl.Diagnostics
+		commit, diags = CopyBase(s.ctx, s.env, ref)
+		if diags.HasErrors() {
+			return nil, diags
+		}
+		s.cleanups.add(commit.Close)
 	}
-	scratch, err := s.env.MkdirTemp(os.TempDir(), "plinth-base-")
-	if err != nil {
-		return fail(err)
-	}
-	s.cleanups.add(func() { _ = s.env.RemoveAll(scratch) })
-	copied, err := sys.CopyCommit(s.ctx, ref, scratch, s.env)
+	copied, err := commit.copied.From(s.env)
 	if err == nil {
 		err = copied.Share(filepath.Join(s.installation.DataDir, "modules"))
 	}
 	if err != nil {
-		return fail(err)
+		return nil, unreadableBase(err)
 	}
 	base := &plan.Base{Locate: copied.Locate, Failed: func(diags hcl.Diagnostics) hcl.Diagnostics { return baseWarning(ref, diags) }}
 	if diags := s.readBase(base, copied); diags.HasErrors() {
@@ -47,7 +81,7 @@ func (s *Stack) answers() config.Inputs {
 	answers := maps.Clone(s.inputs)
 	maps.DeleteFunc(answers, func(name string, _ config.Input) bool {
 		_, found := given[name]
-		return found
+		return found || s.isInput(name)
 	})
 	return answers
 }
@@ -98,6 +132,9 @@ func (s *Stack) readBase(base *plan.Base, copied *sys.GitCopy) hcl.Diagnostics {
 	}
 	opts.Inputs = s.answers()
 	maps.Copy(opts.Inputs, inputs)
+	if s.feed != nil && s.feed.Base != nil {
+		setInputs(opts.Inputs, s.feed.Base)
+	}
 	base.Config, diags = config.Load(opts)
 	if diags.HasErrors() {
 		return diags

@@ -30,12 +30,23 @@ func (s *Stack) preparePlanKey() error {
 	return nil
 }
 
-// savePlan writes a plan, bound to the state and the plugins that it was made with.
 func (s *Stack) savePlan(path string, made *plan.Plan, diags hcl.Diagnostics, against *state.Snapshot, found plugins) error {
 	settings, err := s.encryption()
 	if err != nil {
 		return err
 	}
+	saved, err := s.bind(made, diags, against, found)
+	if err != nil {
+		return err
+	}
+	if err := plan.WriteFileIn(s.env, path, saved, settings.Plan()); err != nil {
+		return s.fail("Failed to write plan file", "%s.", err)
+	}
+	return nil
+}
+
+// bind ties a plan to the state and the plugins that it was made with.
+func (s *Stack) bind(made *plan.Plan, diags hcl.Diagnostics, against *state.Snapshot, found plugins) (plan.Saved, error) {
 	kept := *made
 	if len(diags) > 0 { // the file holds neither passphrases nor ephemeral values, so could not hide them later
 		kept.Diagnostics = s.opts.Secrets.Set().Diagnostics(diags)
@@ -44,14 +55,9 @@ func (s *Stack) savePlan(path string, made *plan.Plan, diags hcl.Diagnostics, ag
 		kept.Diagnostics = WithoutDeprecations(kept.Diagnostics)
 	}
 	saved := plan.Saved{Plan: &kept, Providers: found.fingerprints(), Build: s.opts.Build, Backend: s.backend.placeOf(made)}
-	saved.StateChecksum, err = tfstate.Checksum(against)
-	if err == nil {
-		err = plan.WriteFileIn(s.env, path, saved, settings.Plan())
-	}
-	if err != nil {
-		return s.fail("Failed to write plan file", "%s.", err)
-	}
-	return nil
+	checksum, err := tfstate.Checksum(against)
+	saved.StateChecksum = checksum
+	return saved, s.report(stateError(err))
 }
 
 // ReadPlan is for showing a plan. Only an encrypted one needs the configuration beside it.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plinth-iac/plinth/internal/estate/upstream"
 	"github.com/plinth-iac/plinth/internal/provider/native"
 	"github.com/plinth-iac/plinth/internal/storage/backend"
 	"github.com/plinth-iac/plinth/internal/storage/share"
@@ -45,24 +46,40 @@ func (r remoteStates) Outputs(ctx context.Context, at native.RemoteState) (map[s
 	if err != nil {
 		return nil, err
 	}
-	if planned := r.stack.opts.PlannedOutputs; planned != nil {
+	feed := cmp.Or(upstream.From(ctx), r.stack.feed)
+	if feed != nil {
 		place := slot.Place()
 		if at.Backend == localBackend {
 			place = r.stack.env.Abs(place)
 		}
-		if values, found := planned(place); found {
-			return values, nil
+		if err := r.stack.opts.Member.CheckRead(place); err != nil {
+			return nil, err
+		}
+		if planned := feed.Planned[place]; planned != nil {
+			r.noteRead(feed, at, planned)
+			return planned.Values(), nil
 		}
 	}
 	outputs, err := r.stack.readOutputs(ctx, share.State{Env: r.stack.env, Slot: slot, Method: settings.RemoteState(at.Source), Local: at.Backend == localBackend})
 	if errors.Is(err, share.ErrNoSnapshot) {
 		return nil, fmt.Errorf("%w in %s", native.ErrNoState, slot.Place())
 	}
+	if feed != nil {
+		r.noteRead(feed, at, upstream.Stored("", outputs))
+	}
 	values := make(map[string]cty.Value, len(outputs))
 	for name, output := range outputs {
 		values[name] = output.Value
 	}
 	return values, err
+}
+
+// noteRead hides the secrets of another stack from now on, and tells the plan of them.
+func (r remoteStates) noteRead(feed *upstream.Feed, at native.RemoteState, from *upstream.Stack) {
+	feed.NoteRead(at.Source, from)
+	hidden := upstream.Secrets{}
+	hidden.AddStack("", from)
+	r.stack.opts.Secrets.Add(hidden.Set())
 }
 
 // readOutputs also takes a local path to a store, and one to a terraform.tfstate that has a store beside it or in its place.

@@ -20,6 +20,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/estate/upstream"
 	"github.com/plinth-iac/plinth/internal/install"
 	"github.com/plinth-iac/plinth/internal/lang/tool"
 	"github.com/plinth-iac/plinth/internal/review/rules"
@@ -47,9 +48,8 @@ type Options struct {
 	// HideDeprecations keeps such warnings out of saved plans.
 	HideDeprecations bool
 	Logs             Logs
-	// PlannedOutputs, if set, gives the outputs that the state in a place will have once another stack's plan has been applied.
-	// While this stack is first planned, terraform_remote_state reads those. It may be called concurrently.
-	PlannedOutputs func(place string) (outputs map[string]cty.Value, planned bool)
+	// Member is nil for a stack that runs alone.
+	Member *Member
 }
 
 // Stack is one root module in one workspace. It remembers what it has read, so open a new one for each command.
@@ -90,6 +90,13 @@ type Stack struct {
 	// unlockState uploads what is left. A command calls it before it reports success. A failure fails the run, whoever calls.
 	unlockState func() error
 
+	// feed is nil for a stack that runs alone. part and baseCommit are PlanPart's.
+	feed       *upstream.Feed
+	part       *Part
+	baseCommit *BaseCommit
+	// savedVariables, if not nil, are those of a saved plan that is being made again.
+	savedVariables map[string]cty.Value
+
 	// reported keeps a later round from repeating a warning.
 	reported *diag.Collector
 	// outcome and firstError are for Outcome.
@@ -101,6 +108,9 @@ func newStack(ctx context.Context, opts Options) *Stack {
 	s := &Stack{env: opts.Env, ui: opts.UI, opts: opts, cleanups: &cleanups{}, reported: &diag.Collector{}, unlockState: func() error { return nil }}
 	s.ctx, s.stop = context.WithCancel(ctx)
 	s.cleanups.add(s.stop)
+	if opts.Member != nil {
+		s.feed = &upstream.Feed{}
+	}
 	s.installation = install.Project{Env: s.env, DataDir: DataDir(s.env)}
 	return s
 }
@@ -131,6 +141,7 @@ func (s *Stack) readSettings() (err error) {
 	var diags, found hcl.Diagnostics
 	s.installation.CLI, diags = install.ReadCLIConfig(s.env, s.presumedHome().Tool)
 	s.inputs, found = config.ReadInputsIn(s.env, s.opts.Inputs)
+	s.takeConstants()
 	return s.report(slices.Concat(diags, found))
 }
 

@@ -15,6 +15,7 @@ import (
 // values returns the root variables that were given, having asked for the required ones among wanted.
 func (s *Stack) values(wanted func(*tree.Variable) bool) (map[string]cty.Value, hcl.Diagnostics) {
 	root := s.config.Tree.Root
+	s.dropOthersInputs()
 	for _, name := range slices.Sorted(maps.Keys(root.Variables)) {
 		v := root.Variables[name]
 		if _, given := s.inputs[name]; given || v.Default != cty.NilVal || !s.opts.MayAsk || !wanted(v) {
@@ -30,8 +31,25 @@ func (s *Stack) values(wanted func(*tree.Variable) bool) (map[string]cty.Value, 
 	return s.config.InputValues(s.inputs)
 }
 
+// dropOthersInputs forgets what the command line gives to all stacks, and this one does not declare.
+func (s *Stack) dropOthersInputs() {
+	if s.opts.Member == nil {
+		return
+	}
+	for name := range s.opts.Member.Shared {
+		if !s.isInput(name) && s.config.Tree.Root.Variables[name] == nil {
+			delete(s.inputs, name)
+		}
+	}
+}
+
 // planValues refuses a missing variable now, rather than after refreshing all that does not use it.
 func (s *Stack) planValues() (map[string]cty.Value, hcl.Diagnostics) {
+	for name, value := range s.savedVariables {
+		if !s.isInput(name) {
+			s.inputs.SetValue(name, value)
+		}
+	}
 	values, diags := s.values(func(*tree.Variable) bool { return true })
 	for name, v := range s.config.Tree.Root.Variables {
 		if _, given := s.inputs[name]; !given && v.Default == cty.NilVal {

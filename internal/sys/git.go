@@ -71,6 +71,17 @@ func CopyCommit(ctx context.Context, ref, scratch string, env *Env) (*GitCopy, e
 	return c, err
 }
 
+// From gives the same copy as it is seen from another working directory.
+func (c *GitCopy) From(env *Env) (*GitCopy, error) {
+	here, err := filepath.EvalSymlinks(env.Dir())
+	if err != nil {
+		return nil, err
+	}
+	other := &GitCopy{top: c.top, root: c.root, here: here, named: env.Dir()}
+	other.Dir = other.Locate(".")
+	return other, os.MkdirAll(other.Dir, 0o700)
+}
+
 // Locate gives the copy's path for one in the work tree. A path outside the repository keeps its meaning.
 func (c *GitCopy) Locate(path string) string {
 	if !filepath.IsAbs(path) {
@@ -105,7 +116,11 @@ func (c *GitCopy) Share(path string) error {
 	if blocked := root.MkdirAll(filepath.Dir(rest), 0o700) != nil; blocked {
 		return nil // the commit has a file or a link where the work tree has a directory
 	}
-	return root.Symlink(filepath.Join(c.top, rest), rest)
+	err = root.Symlink(filepath.Join(c.top, rest), rest)
+	if errors.Is(err, os.ErrExist) {
+		return nil // another stack of the same folder came first
+	}
+	return err
 }
 
 // export checks a commit out through an index of its own. Unlike an archive, that keeps export-ignore files.

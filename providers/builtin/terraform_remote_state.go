@@ -76,6 +76,12 @@ func readRemoteState(ctx context.Context, req providers.DataRequest, states nati
 	if defaults := block.GetAttr("defaults"); !defaults.IsNull() {
 		maps.Copy(outputs, defaults.AsValueMap())
 	}
-	maps.Copy(outputs, stored)
+	for name, value := range stored {
+		// A planned output that turns out null is not stored. The default then shows, whatever its type.
+		if _, hasDefault := outputs[name]; hasDefault && !value.IsKnown() && value.Range().CouldBeNull() {
+			value = cty.DynamicVal
+		}
+		outputs[name] = value
+	}
 	return withAttr(block, "outputs", cty.ObjectVal(outputs)), nil
 }

@@ -28,6 +28,7 @@ type Tracer struct {
 	walk, earlier *Walk
 	roots         Roots
 	changed       func(Reading) []*Link
+	given         func(variable string, known bool) []*Link
 
 	items   map[itemQuestion]leads
 	wholes  map[exprQuestion]leads
@@ -56,9 +57,10 @@ type frame struct {
 
 // NewTracer traces a walk that has run; changed explains a reading, or gives nothing if
 // it reads what it did before. If earlier is not nil, it holds the values last applied.
-func (w *Walk) NewTracer(roots Roots, earlier *Walk, changed func(Reading) []*Link) *Tracer {
+// given, if not nil, explains a root variable whose value comes from another stack.
+func (w *Walk) NewTracer(roots Roots, earlier *Walk, changed func(Reading) []*Link, given func(variable string, known bool) []*Link) *Tracer {
 	return &Tracer{
-		walk: w, earlier: earlier, roots: roots, changed: changed,
+		walk: w, earlier: earlier, roots: roots, changed: changed, given: given,
 		items: map[itemQuestion]leads{}, wholes: map[exprQuestion]leads{}, frames: map[visit]*frame{},
 		hoisted: map[hcl.Expression]hcl.Expression{}, members: map[hcl.Expression]map[string]hcl.Expression{}, passing: map[hcl.Expression]bool{},
 	}
@@ -99,6 +101,11 @@ func (t *Tracer) Setting(at addr.ProviderConfig, name string, part Part, known b
 	s := &frame{in, func() *hcl.EvalContext { return repeat.in(outer.context()) }, repeat, it.provider.ForEach, outer}
 	found, source := t.argument(s, it.provider.Body.Syntax, name, part, known)
 	return t.finding(found, cmp.Or(source, it.provider.Range))
+}
+
+// Output traces part of a root output. Each chain ends with the output's own link.
+func (t *Tracer) Output(name string, part Part, known bool) []*Link {
+	return t.item(t.walk.root, t.walk.root.module.outputs[name], part, known).links
 }
 
 // Settings is what a provider was configured with, without marks. It is null if the walk had no use for the provider.
@@ -255,6 +262,8 @@ func (t *Tracer) namedValue(in *moduleInstance, it *item, part Part, known bool)
 	if expr != nil {
 		source = expr.Syntax.Range()
 		found = t.roots.combine(t.follow(s, expr.Syntax, part, known), source)
+	} else if in.call == nil && t.given != nil {
+		found = leads{links: t.given(it.variable.Name, known), rank: proven}
 	}
 	text, links := in.named(it.name), make([]*Link, len(found.links))
 	for i, link := range found.links {

@@ -23,6 +23,9 @@ const anyStep = "\xff"
 // jsonStep leads from a string into the JSON object that it holds.
 const jsonStep = "\xfd"
 
+// IsName reports whether a step of a Part stands for one element.
+func IsName(step string) bool { return step != anyStep && step != jsonStep }
+
 func (p Part) key() string { return strings.Join(p, "\xfe") }
 
 func (p Part) under(steps ...string) Part { return slices.Concat(steps, p) }

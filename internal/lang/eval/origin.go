@@ -60,7 +60,7 @@ func joinOrigins(all ...origin) (joined origin) {
 	return joined
 }
 
-// awaited is one resource, or the union of its parts. It is listed only on demand, since one part may be large and have many readers.
+// awaited is one resource, an input from another stack, or the union of its parts. It is listed only on demand, since one part may be large and have many readers.
 type awaited struct {
 	resource *Resource
 	parts    []*awaited
@@ -351,6 +351,9 @@ func (in *moduleInstance) originOf(it *item) origin {
 	return in.walk.origins.get(originKey{slot: s}, func() origin {
 		if !in.walk.opts.Defers && ctyfast.WhollyKnown(s.value) {
 			return origin{}
+		}
+		if it.kind == variableItem && in.call == nil { // only another stack's apply leaves one unknown
+			return origin{awaited: &awaited{}}.of(s.value)
 		}
 		if it.kind == variableItem {
 			return in.argumentOrigin(in.argument(it)).of(s.value)

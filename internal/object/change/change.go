@@ -76,6 +76,9 @@ type Notes struct {
 	DeleteDeferred bool
 	// Turn is nil unless another stack decides when the object is deleted.
 	Turn *Turn
+	// Reread marks a remote state that gave another stack's planned outputs, some of them unknown. The apply reads it again.
+	// It is a NoOp, since only what is made from those outputs is a change.
+	Reread bool
 	// Arguments is what the block writes: null where it sets nothing, and in write-only attributes.
 	// Only a Deferral's change has it, and one that may have to be held to a Deferral that was approved.
 	Arguments cty.Value

@@ -75,7 +75,7 @@ func (w *planWriter) variables() {
 		if !given || declared.Ephemeral {
 			value = declared.Default
 		}
-		if value == cty.NilVal {
+		if value == cty.NilVal || !value.IsWhollyKnown() { // an input from another stack's plan
 			continue
 		}
 		encoded, err := plain(value)
