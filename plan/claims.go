@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -9,6 +8,7 @@ import (
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/object/resource"
+	"github.com/plinth-iac/plinth/internal/review"
 	"github.com/plinth-iac/plinth/internal/sys"
 )
 
@@ -74,7 +74,7 @@ func (hs holders) add(c *Change) {
 // rivalOf returns the first change that has c's object.
 func (hs holders) rivalOf(c *Change) *Change {
 	for _, h := range hs.handlesOf(c) {
-		same := func(other *Change) bool { return !distinct(c, other) }
+		same := func(other *Change) bool { return !review.Distinct(c, other) }
 		if i := slices.IndexFunc(hs.byHandle[h], same); i >= 0 {
 			return hs.byHandle[h][i]
 		}
@@ -107,18 +107,4 @@ func (hs holders) handlesOf(c *Change) []handle {
 		add(addr.ProviderConfig{Provider: c.Provider.Provider}, "entry", hs.env.EntryPath(path))
 	}
 	return handles
-}
-
-// distinct reports whether two objects that share a name are plainly not one.
-func distinct(a, b *Change) bool {
-	if a.Prior == nil || b.Prior == nil {
-		return false
-	}
-	if a.Prior.Identity != nil && b.Prior.Identity != nil && a.Prior.IdentityVersion == b.Prior.IdentityVersion {
-		return !bytes.Equal(a.Prior.Identity, b.Prior.Identity)
-	}
-	return slices.ContainsFunc(resource.Distinguishing, func(name string) bool {
-		x, y := resource.UnmarkedText(a.Before, name), resource.UnmarkedText(b.Before, name)
-		return x != "" && y != "" && x != y
-	})
 }

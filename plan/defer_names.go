@@ -26,7 +26,7 @@ func (pl *planner) deferNamesakes() (diags hcl.Diagnostics) {
 	for _, c := range pl.plan.Changes {
 		notes := change.NotesOf(c)
 		if c.Addr.Mode == addr.Managed && c.Addr.Deposed == "" && (notes.Kept || notes.DeleteDeferred && c.Action == Delete) {
-			lingering[pl.givenName(c, c.Before)] = c
+			lingering[pl.plan.givenName(c, c.Before)] = c
 		}
 	}
 	delete(lingering, handle{})
@@ -35,7 +35,7 @@ func (pl *planner) deferNamesakes() (diags hcl.Diagnostics) {
 		if c.Action != Create || len(lingering) == 0 {
 			continue
 		}
-		old := lingering[pl.givenName(c, c.After)]
+		old := lingering[pl.plan.givenName(c, c.After)]
 		if old == nil {
 			continue
 		}
@@ -54,8 +54,8 @@ func (pl *planner) deferNamesakes() (diags hcl.Diagnostics) {
 }
 
 // givenName is the name that a user gave an object, with the place in which that is unique. It is zero if none is known.
-func (pl *planner) givenName(c *Change, object cty.Value) handle {
-	if schema := pl.plan.Schemas.Resource(c.Provider.Provider, c.Addr.Resource); schema != nil {
+func (p *Plan) givenName(c *Change, object cty.Value) handle {
+	if schema := p.Schemas.Resource(c.Provider.Provider, c.Addr.Resource); schema != nil {
 		if name := resource.Relations(schema, object).Name; name != "" {
 			return handle{provider: c.Provider, text: name}
 		}

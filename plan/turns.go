@@ -15,9 +15,10 @@ import (
 )
 
 // Turns reorders the plan's deletes against those of other stacks. It is for plinth's own use, on a plan that is not Errored.
-func (p *Plan) Turns() change.Turns {
+// Another stack creates objects with the names of those in retaken, so their deletes cannot wait.
+func (p *Plan) Turns(retaken map[*Change]bool) change.Turns {
 	program, _ := eval.Compile(p.Config) // which planning has done without an error
-	return newTurns(p, program)
+	return newTurns(p, program, retaken)
 }
 
 type turns struct {
@@ -27,10 +28,13 @@ type turns struct {
 	early, undecided func() func(*Change) bool
 }
 
-func newTurns(p *Plan, program *eval.Program) *turns {
+func newTurns(p *Plan, program *eval.Program, retaken map[*Change]bool) *turns {
 	t := &turns{Plan: p, program: program}
 	t.early = sync.OnceValue(func() func(*Change) bool {
-		return t.isOrDependsOn(func(c *Change) bool { return c.Action == DeleteThenCreate || change.GoesFirst(c) })
+		hasNamesake := t.namesakes()
+		return t.isOrDependsOn(func(c *Change) bool {
+			return c.Action == DeleteThenCreate || change.GoesFirst(c) || retaken[c] || hasNamesake(c)
+		})
 	})
 	t.undecided = sync.OnceValue(func() func(*Change) bool {
 		waiting := previewed(p.Rules)
@@ -41,6 +45,18 @@ func newTurns(p *Plan, program *eval.Program) *turns {
 
 func (t *turns) CannotWait(c *Change) bool    { return change.DeletesNow(c) && t.early()(c) }
 func (t *turns) AwaitsVerdict(c *Change) bool { return t.undecided()(c) }
+
+// namesakes makes a test for the deletes whose names a create takes. One that waited could delete the new object.
+func (t *turns) namesakes() func(*Change) bool {
+	taken := map[handle]bool{}
+	for _, c := range t.Changes {
+		if c.Action == Create {
+			taken[t.givenName(c, c.After)] = true
+		}
+	}
+	delete(taken, handle{})
+	return func(c *Change) bool { return c.Action == Delete && len(taken) > 0 && taken[t.givenName(c, c.Before)] }
+}
 
 // isOrDependsOn makes a test for the picked changes, and for those whose objects depend on one.
 func (t *turns) isOrDependsOn(picked func(*Change) bool) func(*Change) bool {
@@ -157,7 +173,7 @@ func (pl *planner) keepTurns() hcl.Diagnostics {
 		}
 	}
 	if len(why) > 0 {
-		newTurns(pl.plan, pl.program).hold(why)
+		newTurns(pl.plan, pl.program, nil).hold(why)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"hash/maphash"
 	"maps"
 	"slices"
@@ -50,7 +51,9 @@ type candidate struct {
 // matcher pairs the deletes of a plan with its creates.
 type matcher struct {
 	plan *Plan
-	seed maphash.Seed
+	// homes has the plan of each change, if they come from several stacks.
+	homes map[*change.Change]*Plan
+	seed  maphash.Seed
 	// issuers lists up to two of the deletes that have a string, such as an id, as a computed attribute.
 	issuers map[string][]*change.Change
 	written map[*tree.Resource]map[string]bool
@@ -59,9 +62,13 @@ type matcher struct {
 
 // renamedPairs matches the deletes among changes with the creates, by their values or else by their names.
 func (p *Plan) renamedPairs(changes []*change.Change) []renamed {
+	return p.newMatcher().pairs(changes, p.Deferrals)
+}
+
+func (m *matcher) pairs(changes []*change.Change, deferrals []*change.Deferral) []renamed {
 	deleted, created := map[family][]*change.Change{}, map[family][]*change.Change{}
 	for _, c := range changes {
-		switch f := (family{c.Provider, c.Addr.Type}); {
+		switch f := m.familyOf(c); {
 		case c.Addr.Mode != addr.Managed || c.Addr.Deposed != "":
 		case c.Action == change.Delete && c.Prior != nil:
 			deleted[f] = append(deleted[f], c)
@@ -70,12 +77,11 @@ func (p *Plan) renamedPairs(changes []*change.Change) []renamed {
 		}
 	}
 	// An instance that is not planned yet may be the better match.
-	for _, d := range p.Deferrals {
+	for _, d := range deferrals {
 		if d.Change.Action == change.Create {
-			delete(created, family{d.Change.Provider, d.Change.Addr.Type})
+			delete(created, m.familyOf(d.Change))
 		}
 	}
-	m := p.newMatcher()
 	maps.DeleteFunc(deleted, func(f family, deletes []*change.Change) bool {
 		return len(created[f]) == 0 || m.schema(deletes[0]) == nil
 	})
@@ -84,7 +90,7 @@ func (p *Plan) renamedPairs(changes []*change.Change) []renamed {
 	}
 	living := map[family][]*change.Change{}
 	for _, c := range changes {
-		if f := (family{c.Provider, c.Addr.Type}); deleted[f] != nil && c.Addr.Mode == addr.Managed && c.Addr.Deposed == "" && c.Prior != nil {
+		if f := m.familyOf(c); deleted[f] != nil && c.Addr.Mode == addr.Managed && c.Addr.Deposed == "" && c.Prior != nil {
 			living[f] = append(living[f], c)
 		}
 	}
@@ -125,8 +131,18 @@ func (p *Plan) newMatcher() *matcher {
 	}
 }
 
+func (m *matcher) home(c *change.Change) *Plan { return cmp.Or(m.homes[c], m.plan) }
+
+// familyOf passes over the provider's alias and module between stacks, where they mean nothing.
+func (m *matcher) familyOf(c *change.Change) family {
+	if m.homes != nil {
+		return family{addr.ProviderConfig{Provider: c.Provider.Provider}, c.Addr.Type}
+	}
+	return family{c.Provider, c.Addr.Type}
+}
+
 func (m *matcher) schema(c *change.Change) *providers.Block {
-	if schema := m.plan.Schemas.Resource(c.Provider.Provider, c.Addr.Resource); schema != nil {
+	if schema := m.home(c).Schemas.Resource(c.Provider.Provider, c.Addr.Resource); schema != nil {
 		return schema.Block
 	}
 	return nil
@@ -228,7 +244,7 @@ func (m *matcher) key(c *candidate, pattern string) uint64 {
 
 // writtenIn names the attributes that c's block sets.
 func (m *matcher) writtenIn(c *change.Change) map[string]bool {
-	block := m.plan.Config.Tree.Resource(c.Addr.Block())
+	block := m.home(c).Config.Tree.Resource(c.Addr.Block())
 	if block != nil && m.written[block] == nil {
 		var wanted hcl.BodySchema
 		for name := range m.schema(c).Attributes {

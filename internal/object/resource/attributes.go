@@ -57,6 +57,12 @@ var (
 	Labels = []string{ID, GivenName}
 	// Handles are issued by the provider, and are how other objects refer to this one.
 	Handles = []string{ARN, ID}
+	// Referable attributes are those by which an object in another stack may name this one.
+	Referable = []string{ID, ARN, "self_link", "url", GivenName}
+	// Worldwide attributes are never those of two objects, even in different accounts or clusters.
+	Worldwide = []string{ARN, "self_link", "uid"}
+	// Placing parts of an identity come from the provider's settings, so an import id leaves them out.
+	Placing = []string{"account_id", Region, "project", "subscription_id"}
 	// Unique attributes are never those of two objects at once.
 	Unique = []string{ID, ARN, "uid"}
 	// Distinguishing attributes tell apart objects with one id: some types give all the same, or reuse ids between regions.

@@ -10,6 +10,7 @@
 // its type, and its id is its name. Edit or remove the file to make drift.
 // Creating a name that exists fails. Each create, update, delete, open, renew and
 // close that takes effect appends "OPERATION TYPE NAME" to DIR/calls.log.
+// While DIR/strict exists, deleting an object fails if its name is the value or zone of another.
 //
 // # fw_thing and sdk_thing
 //

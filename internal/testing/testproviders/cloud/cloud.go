@@ -2,6 +2,7 @@
 package cloud
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -63,10 +64,29 @@ func (c *Cloud) Save(call Call, data []byte) error {
 
 // Remove carries out a delete. The object may be gone already.
 func (c *Cloud) Remove(call Call) error {
+	if user := c.userOf(call.Name); user != "" {
+		return fmt.Errorf("%s is in use by %s", call.Name, user)
+	}
 	if err := os.Remove(c.path(call.Name, ".json")); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return c.Log(call)
+}
+
+// userOf names an object whose value or zone is name, if the cloud is strict.
+func (c *Cloud) userOf(name string) string {
+	if !exists(c.path("strict", "")) {
+		return ""
+	}
+	files, _ := filepath.Glob(c.path("*", ".json"))
+	for _, file := range files {
+		var object struct{ Name, Value, Zone string }
+		data, _ := os.ReadFile(file) // another call may have just removed it
+		if json.Unmarshal(data, &object) == nil && (object.Value == name || object.Zone == name) {
+			return object.Name
+		}
+	}
+	return ""
 }
 
 // Log appends to calls.log.
