@@ -168,7 +168,8 @@ func (p *planning) join(stacks []*layout.Stack, errs map[*layout.Stack]error) (*
 		}
 		failure = cmp.Or(failure, err)
 	}
-	return made, cmp.Or(failure, refusal)
+	made.Diagnostics = p.orderDeletes(made)
+	return made, cmp.Or(failure, p.report(made.Diagnostics), refusal)
 }
 
 func (p *planning) notPlanned(s *layout.Stack, errs map[*layout.Stack]error) hcl.Diagnostics {
