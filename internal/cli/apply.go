@@ -76,7 +76,7 @@ func (a *app) applying(f *planFlags, cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().StringVar(&opts.ReviewedPlan, "reviewed-plan", "", "with -expect, say how a refused plan differs from the one saved in `FILE`")
 	f.registerRetry(cmd)
 	a.registerRules(cmd)
-	refuseFlags(cmd, noStateFiles, "state-out", "backup")
+	a.registerStateOutput(cmd)
 	return cmd
 }
 
@@ -92,7 +92,7 @@ func (a *app) refreshCommand() *cobra.Command {
 		Args:    a.arguments(0, 0),
 	}
 	a.registerPlanFlags(cmd, &f)
-	refuseFlags(cmd, noStateFiles, "state-out", "backup")
+	a.registerStateOutput(cmd)
 	return a.onStack(cmd, func(s *stack.Stack, _ []string) error {
 		if err := f.check(a.env); err != nil {
 			return a.usageError(cmd, err)

@@ -57,8 +57,9 @@ type app struct {
 	cmd    *cobra.Command
 	inputs []config.InputFlag
 	// A run opens one stack, or with -all the estate.
-	opened atomic.Pointer[stack.Stack]
-	estate atomic.Pointer[estate.Estate]
+	opened     atomic.Pointer[stack.Stack]
+	estate     atomic.Pointer[estate.Estate]
+	stateFiles stack.StateFiles
 	// merged is nil without -merged.
 	merged *mergedRun
 	// ruleFiles and waivers are its -rules and -waive flags.

@@ -30,7 +30,7 @@ func (a *app) consoleCommand() *cobra.Command {
 		Args:    a.arguments(0, 0),
 	}
 	a.ui.registerDiagnosticFlags(cmd)
-	refuseFlags(cmd, noStateFiles, "state")
+	a.registerStateFile(cmd)
 	return a.onStack(cmd, a.converse)
 }
 

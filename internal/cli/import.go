@@ -28,7 +28,8 @@ func (a *app) importCommand() *cobra.Command {
 	registerParallelism(cmd, &f.Parallelism)
 	flags.StringVar(&from, "from", "", "read addresses and ids from the CSV `FILE`")
 	flags.StringVar(&out, "generate-config-out", "imported.tf", "with -from, write to `FILE`, which must not exist")
-	refuseFlags(cmd, noStateFiles, "state", "state-out", "backup")
+	a.registerStateFile(cmd)
+	a.registerStateOutput(cmd)
 	// terraform-exec always passes -config, naming the working directory.
 	flags.Func("config", "the configuration's `DIR`, which must be the working directory; see -chdir", func(dir string) error { return stack.CheckIsRoot(a.env, dir) })
 	return a.onStack(cmd, func(s *stack.Stack, args []string) error {

@@ -30,7 +30,7 @@ func (a *app) outputCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&f.json, "json", false, "print JSON")
 	cmd.Flags().BoolVar(&f.raw, "raw", false, "print a string, number or bool as it is, with no newline")
 	cmd.Flags().BoolVar(&f.showSensitive, "show-sensitive", false, "print sensitive values too")
-	refuseFlags(cmd, noStateFiles, "state")
+	a.registerStateFile(cmd)
 	return a.onStack(cmd, func(s *stack.Stack, args []string) error {
 		if f.raw && (f.json || len(args) == 0) {
 			return a.usageError(cmd, errors.New("-raw needs an output's name, and cannot be used with -json"))

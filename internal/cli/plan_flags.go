@@ -28,7 +28,7 @@ func (a *app) registerPlanFlags(cmd *cobra.Command, f *planFlags) {
 	registerLocking(cmd, &f.Locking)
 	a.ui.registerDiagnosticFlags(cmd)
 	a.registerStream(cmd)
-	refuseFlags(cmd, noStateFiles, "state")
+	a.registerStateFile(cmd)
 	refuseSwitch(cmd, keepsSecrets, "show-sensitive")
 	flags := cmd.Flags()
 	flags.BoolVar(&f.refresh, "refresh", true, "with false, trust state instead of reading each object")

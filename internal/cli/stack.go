@@ -24,7 +24,10 @@ func (a *app) onStack(cmd *cobra.Command, run func(s *stack.Stack, args []string
 		if err != nil {
 			return err
 		}
-		return run(s, args)
+		if err := run(s, args); err != nil {
+			return err
+		}
+		return s.FinishStateOut()
 	}
 	return cmd
 }
@@ -52,7 +55,7 @@ func (a *app) stackOptions() stack.Options {
 	return stack.Options{
 		Env: a.env, UI: a.ui.frontEnd(), Secrets: a.ui.secrets, Logs: a.logs, Build: version(),
 		Inputs: a.inputs, MayAsk: mayAsk && !a.ui.streaming, HideDeprecations: a.ui.hideDeprecations,
-		RuleFiles: a.ruleFiles, Waivers: a.waivers,
+		RuleFiles: a.ruleFiles, Waivers: a.waivers, StateFiles: a.stateFiles,
 	}
 }
 

@@ -60,7 +60,7 @@ func (a *app) stateListCommand() *cobra.Command {
 		Args:    a.arguments(0, math.MaxInt),
 	}
 	cmd.Flags().StringVar(&id, "id", "", "list only the instances whose id attribute is `ID`")
-	refuseFlags(cmd, noStateFiles, "state")
+	a.registerStateFile(cmd)
 	return a.onStack(cmd, func(s *stack.Stack, args []string) error {
 		targets, err := a.parseTargets(args)
 		if err != nil {
@@ -82,7 +82,7 @@ func (a *app) stateShowCommand() *cobra.Command {
 		Example: "  plinth state show 'aws_subnet.private[0]'",
 		Args:    a.arguments(1, 1),
 	}
-	refuseFlags(cmd, noStateFiles, "state")
+	a.registerStateFile(cmd)
 	refuseSwitch(cmd, keepsSecrets, "show-sensitive")
 	return a.onStack(cmd, func(s *stack.Stack, args []string) error {
 		at, err := addr.ParseInstance(args[0])

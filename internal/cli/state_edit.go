@@ -12,7 +12,6 @@ import (
 // editing completes a command that edits state without calling a provider.
 func (a *app) editing(cmd *cobra.Command, f *stack.EditOptions, run func(*stack.Stack, []string) error) *cobra.Command {
 	registerLocking(cmd, &f.Locking)
-	refuseFlags(cmd, noStateFiles, "state", "state-out", "backup", "backup-out")
 	refuseSwitch(cmd, "plinth has no remote backend", "ignore-remote-version")
 	return a.onStack(cmd, run)
 }
@@ -21,7 +20,7 @@ func (a *app) editing(cmd *cobra.Command, f *stack.EditOptions, run func(*stack.
 func (a *app) editingTargets(cmd *cobra.Command, run func(*stack.Stack, []addr.Target, stack.EditOptions) error) *cobra.Command {
 	var f stack.EditOptions
 	registerDryRun(cmd, &f)
-	return a.editing(cmd, &f, func(s *stack.Stack, args []string) error {
+	return a.editing(a.editingFile(cmd), &f, func(s *stack.Stack, args []string) error {
 		targets, err := a.parseTargets(args)
 		if err != nil {
 			return err
@@ -40,7 +39,7 @@ func registerApproval(cmd *cobra.Command, f *stack.EditOptions) {
 }
 
 func (a *app) stateMoveCommand() *cobra.Command {
-	return a.editingTargets(&cobra.Command{
+	cmd := a.editingTargets(&cobra.Command{
 		Use:     "mv SOURCE DESTINATION",
 		Aliases: []string{"move"},
 		Short:   "Give an instance, a resource or a module another address",
@@ -49,6 +48,9 @@ func (a *app) stateMoveCommand() *cobra.Command {
 	}, func(s *stack.Stack, ends []addr.Target, f stack.EditOptions) error {
 		return s.Move(ends[0], ends[1], f)
 	})
+	cmd.Flags().StringVar(&a.stateFiles.Out, "state-out", "", "move it into the Terraform state in `FILE`, which is made if need be")
+	cmd.Flags().StringVar(&a.stateFiles.BackupOut, "backup-out", "", "copy the file of -state-out to `FILE` before it is changed")
+	return cmd
 }
 
 func (a *app) stateRemoveCommand() *cobra.Command {
@@ -82,7 +84,7 @@ func (a *app) replaceProviderCommand() *cobra.Command {
 		Args:    a.arguments(2, 2),
 	}
 	registerApproval(cmd, &f)
-	return a.editing(cmd, &f, func(s *stack.Stack, args []string) error { return s.ReplaceProvider([2]string(args), f) })
+	return a.editing(a.editingFile(cmd), &f, func(s *stack.Stack, args []string) error { return s.ReplaceProvider([2]string(args), f) })
 }
 
 func (a *app) stateRollbackCommand() *cobra.Command {
@@ -118,6 +120,8 @@ func (a *app) tainting(tainted bool, cmd *cobra.Command) *cobra.Command {
 	var f stack.EditOptions
 	allowMissing := cmd.Flags().Bool("allow-missing", false, "succeed even if state has no such instance")
 	cmd.Args = a.arguments(1, 1)
+	a.registerStateFile(cmd)
+	a.registerStateOutput(cmd)
 	return a.editing(cmd, &f, func(s *stack.Stack, args []string) error {
 		at, err := addr.ParseInstance(args[0])
 		if err != nil {

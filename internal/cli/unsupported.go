@@ -12,10 +12,7 @@ type refusalError string
 
 func (e refusalError) Error() string { return string(e) }
 
-const (
-	noStateFiles refusalError = "plinth does not read or write state files by path"
-	keepsSecrets refusalError = "plinth never prints sensitive values here; `plinth show -json` and `plinth output NAME` give them"
-)
+const keepsSecrets refusalError = "plinth never prints sensitive values here; `plinth show -json` and `plinth output NAME` give them"
 
 // refuseFlags names flags that take a value as unsupported, rather than unknown.
 func refuseFlags(cmd *cobra.Command, why refusalError, names ...string) {

@@ -8,13 +8,14 @@ import (
 
 func (a *app) workspaceCommand() *cobra.Command {
 	var orCreate, force bool
+	var from string
 	var locking stack.Locking
 	one, none := a.arguments(1, 1), a.arguments(0, 0)
 
 	create := a.onStack(&cobra.Command{Use: "new NAME", Short: "Create a workspace and select it", Example: "  plinth workspace new staging", Args: one},
-		func(s *stack.Stack, args []string) error { return s.NewWorkspace(args[0], locking) })
+		func(s *stack.Stack, args []string) error { return s.NewWorkspace(args[0], from, locking) })
 	registerLocking(create, &locking)
-	refuseFlags(create, noStateFiles, "state")
+	create.Flags().StringVar(&from, "state", "", "start with a copy of the Terraform state in `FILE`")
 
 	choose := a.onStack(&cobra.Command{Use: "select NAME", Short: "Make a workspace the current one", Example: "  plinth workspace select -or-create staging", Args: one},
 		func(s *stack.Stack, args []string) error { return s.SelectWorkspace(args[0], orCreate) })

@@ -15,6 +15,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/graph"
+	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/estate/joint"
 	"github.com/plinth-iac/plinth/internal/estate/layout"
 	"github.com/plinth-iac/plinth/internal/stack"
@@ -48,6 +49,9 @@ type Estate struct {
 // Open finds the stacks. The end of ctx interrupts any command, which then waits for its calls in flight.
 func Open(ctx context.Context, opts Options) (*Estate, error) {
 	e := &Estate{ctx: ctx, opts: opts}
+	if opts.StateFiles.Given() {
+		return e, e.report(diag.Error(nil, "Invalid options", "-state, -state-out and -backup name the files of one stack, so they do not go with several."))
+	}
 	var diags hcl.Diagnostics
 	e.Layout, diags = layout.Find(ctx, opts.Env)
 	return e, e.report(append(diags, e.shareOptions()...))

@@ -41,8 +41,9 @@ type Options struct {
 	// Inputs are the -var and -var-file options, in order.
 	Inputs []config.InputFlag
 	// RuleFiles and Waivers are the -rules and -waive options.
-	RuleFiles []string
-	Waivers   []rules.Waiver
+	RuleFiles  []string
+	Waivers    []rules.Waiver
+	StateFiles StateFiles
 	// MayAsk allows prompts.
 	MayAsk bool
 	// HideDeprecations keeps such warnings out of saved plans.
@@ -85,6 +86,8 @@ type Stack struct {
 	// backend and encrypted are nil until currentBackend and encryption are called.
 	backend   *stateBackend
 	encrypted *encryptionResult
+	// followed is the state that StateFiles lead to. It is nil without those, and until it is needed.
+	followed *share.State
 	// session is nil until state is locked.
 	session *share.Session
 	// unlockState uploads what is left. A command calls it before it reports success. A failure fails the run, whoever calls.

@@ -18,8 +18,22 @@ type Locking struct {
 	Wait time.Duration
 }
 
-// state is the current workspace's.
+// state is the current workspace's, unless options name files.
 func (s *Stack) state() (share.State, error) {
+	if !s.opts.StateFiles.Given() {
+		return s.workspaceState()
+	}
+	if s.followed == nil {
+		st, err := s.followFiles()
+		if err != nil {
+			return st, err
+		}
+		s.followed = &st
+	}
+	return *s.followed, nil
+}
+
+func (s *Stack) workspaceState() (share.State, error) {
 	b, err := s.currentBackend()
 	if err != nil {
 		return share.State{}, err

@@ -9,7 +9,6 @@ import (
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/object/lifecycle"
-	"github.com/plinth-iac/plinth/internal/storage/readdress"
 	"github.com/plinth-iac/plinth/state"
 )
 
@@ -32,6 +31,8 @@ func (s *Stack) approveEdit(f EditOptions) (bool, error) {
 type stateEdit struct {
 	state.Batch
 	report []string
+	// begun says that another state has its part of the edit already, so that an interrupt comes too late.
+	begun bool
 }
 
 func (e *stateEdit) say(format string, args ...any) {
@@ -54,10 +55,11 @@ func (s *Stack) editState(operation string, f EditOptions, decide func(*state.Sn
 		return err
 	}
 	if !f.DryRun {
-		if s.ctx.Err() != nil {
+		if s.ctx.Err() != nil && !edit.begun {
 			return s.fail("Interrupted", "State was not changed.")
 		}
-		if edit.Len() > 0 && !f.keepHosts {
+		// A file that an option names may be another configuration's.
+		if edit.Len() > 0 && !f.keepHosts && s.opts.StateFiles.State == "" {
 			edit.Batch = s.repairingHosts(snapshot, edit.Batch)
 		}
 		if err := cmp.Or(s.report(stateError(s.session.Write(edit.Batch))), s.unlockState()); err != nil {
@@ -68,29 +70,6 @@ func (s *Stack) editState(operation string, f EditOptions, decide func(*state.Sn
 		s.ui.Say(strings.Join(edit.report, "\n"))
 	}
 	return nil
-}
-
-// Move gives an instance, a resource or a module another address in state.
-func (s *Stack) Move(from, to addr.Target, f EditOptions) error {
-	return s.editState("state mv", f, func(snapshot *state.Snapshot, edit *stateEdit) error {
-		moves, batch, err := readdress.Plan(snapshot, from, to)
-		if err != nil {
-			return s.fail("Invalid state move request", "Cannot move %s to %s: %s.%s", from, to, err,
-				AddressesCovering(addressesOf(snapshot.WithIntents())).Suggest(from))
-		}
-		edit.Batch = batch
-		verb := "Move"
-		if f.DryRun {
-			verb = "Would move"
-		}
-		for _, move := range moves {
-			edit.say("%s %q to %q", verb, move.From, move.To)
-		}
-		if !f.DryRun {
-			edit.say("Successfully moved %d object(s).", len(moves))
-		}
-		return nil
-	})
 }
 
 // Remove forgets the instances that the targets cover, without destroying them.

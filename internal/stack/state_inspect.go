@@ -19,6 +19,9 @@ func (s *Stack) List(targets []addr.Target, id string) ([]addr.Instance, error) 
 	if err != nil {
 		return nil, err
 	}
+	if path := s.opts.StateFiles.State; path != "" && len(objects) == 0 && s.followed.Local && !s.exists(path) {
+		return nil, s.fail("No state file", "There is no %s.%s", path, SuggestFile(s.env, path))
+	}
 	if len(targets) > 0 {
 		known := AddressesCovering(objects)
 		if unknown := known.Lacking(targets); len(unknown) > 0 {

@@ -58,8 +58,7 @@ func (s *Stack) locateState(b *stateBackend, workspace string) (share.State, err
 	if st.Slot.Place() == workspaceFile(workspace, tfstateName) {
 		return st, nil
 	}
-	sum := sha256.Sum256([]byte(st.Slot.Place()))
-	name := hex.EncodeToString(sum[:8])
+	name := placeName(st.Slot.Place())
 	own := filepath.Join(DataDir(s.env), ownDir, name)
 	if !st.Local {
 		st.Own = own
@@ -70,6 +69,12 @@ func (s *Stack) locateState(b *stateBackend, workspace string) (share.State, err
 		st.Path = own + ".db"
 	}
 	return st, nil
+}
+
+// placeName names the files that this machine keeps for the state in a place.
+func placeName(place string) string {
+	sum := sha256.Sum256([]byte(place))
+	return hex.EncodeToString(sum[:8])
 }
 
 // keepOutOfGit looks after a store that is about to be made. It holds secrets, and

@@ -144,14 +144,18 @@ func (s *Stack) keepCopyOf(st share.State, snapshot *state.Snapshot) error {
 
 // keepCopy saves a state that is about to be overwritten.
 func (s *Stack) keepCopy(text []byte) error {
-	file, err := os.CreateTemp(s.env.Dir(), "discarded-"+time.Now().UTC().Format("20060102T150405Z")+"-*.tfstate")
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(text)
-	err = errors.Join(err, file.Sync(), file.Close())
+	name, err := s.saveCopy(text)
 	if err == nil {
-		s.say("The state that is overwritten is kept in %s.", filepath.Base(file.Name()))
+		s.say("The state that is overwritten is kept in %s.", name)
 	}
 	return err
+}
+
+func (s *Stack) saveCopy(text []byte) (name string, err error) {
+	file, err := os.CreateTemp(s.env.Dir(), "discarded-"+time.Now().UTC().Format("20060102T150405Z")+"-*.tfstate")
+	if err != nil {
+		return "", err
+	}
+	_, err = file.Write(text)
+	return filepath.Base(file.Name()), errors.Join(err, file.Sync(), file.Close())
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/storage/backend"
 	"github.com/plinth-iac/plinth/internal/storage/share"
+	"github.com/plinth-iac/plinth/internal/storage/tfstate"
 	"github.com/plinth-iac/plinth/state"
 )
 
@@ -33,8 +34,8 @@ func (s *Stack) workspacesBeside(name string) ([]string, error) {
 	return names, err
 }
 
-// NewWorkspace creates a workspace, and selects it.
-func (s *Stack) NewWorkspace(name string, locking Locking) error {
+// NewWorkspace creates a workspace, and selects it. Unless from is "", it starts with a copy of the state in that file.
+func (s *Stack) NewWorkspace(name, from string, locking Locking) error {
 	names, err := s.workspacesBeside(name)
 	if err != nil {
 		return err
@@ -45,24 +46,55 @@ func (s *Stack) NewWorkspace(name string, locking Locking) error {
 	if slices.Contains(names, name) {
 		return s.fail("Workspace exists", "Workspace %q already exists.", name)
 	}
-	if err := s.createWorkspace(name, locking); err != nil {
+	initial, err := s.initialState(from)
+	if err != nil {
+		return err
+	}
+	if err := s.createWorkspace(name, initial, locking); err != nil {
 		return err
 	}
 	if err := s.saveSelection(name); err != nil {
 		return s.fail("Cannot select the workspace", "%s.", err)
 	}
+	if initial != nil {
+		s.say("Created and switched to workspace %q!\n\nIts state is a copy of %s.", name, from)
+		return nil
+	}
 	s.say("Created and switched to workspace %q!\n\nIts state is empty, so a plan here will create everything afresh.", name)
 	return nil
 }
 
-// createWorkspace makes a workspace exist: as a folder here, or as an empty snapshot in a backend.
-func (s *Stack) createWorkspace(name string, locking Locking) error {
+// initialState is nil without a path.
+func (s *Stack) initialState(path string) (*tfstate.File, error) {
+	if path == "" {
+		return nil, nil
+	}
+	st, err := s.locateState(s.backend, s.workspace)
+	if err != nil {
+		return nil, err
+	}
+	file, err := s.readStateText(st, path, strings.NewReader(""))
+	if err != nil {
+		return nil, s.fail("Cannot read the state to copy", "%s: %s.", path, err)
+	}
+	if why := whyNotPush(file, &state.Snapshot{}); why != "" {
+		return nil, s.fail("Cannot read the state to copy", "%s", why)
+	}
+	// From here on the two states go their own ways.
+	file.Version, file.Approval = state.Version{}, state.Approval{}
+	return file, nil
+}
+
+// createWorkspace makes a workspace exist: as a folder here, or as a snapshot in a backend. initial may be nil.
+func (s *Stack) createWorkspace(name string, initial *tfstate.File, locking Locking) error {
 	s.workspace = name
 	if s.backend.kind == "" {
 		if err := s.makeWorkspaceFolders(name); err != nil {
 			return s.fail("Cannot create the workspace", "%s.", err)
 		}
-		return nil
+		if initial == nil {
+			return nil
+		}
 	}
 	st, err := s.state()
 	if err != nil {
@@ -70,6 +102,9 @@ func (s *Stack) createWorkspace(name string, locking Locking) error {
 	}
 	if err := s.beginSession(st, share.Options{Operation: "workspace new", Wait: locking.Wait, Anew: true, Discard: s.keepCopy}); err != nil {
 		return err
+	}
+	if initial != nil {
+		return cmp.Or(s.report(stateError(s.session.Replace(initial))), s.unlockState())
 	}
 	return cmp.Or(s.report(stateError(s.session.Publish())), s.unlockState())
 }
@@ -84,7 +119,7 @@ func (s *Stack) SelectWorkspace(name string, orCreate bool) error {
 	case s.env.Get(WorkspaceVariable) != "":
 		return s.workspaceOverridden()
 	case !exists && orCreate:
-		return s.NewWorkspace(name, Locking{})
+		return s.NewWorkspace(name, "", Locking{})
 	case !exists:
 		return s.noSuchWorkspace(name, names)
 	}

@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"path/filepath"
 
+	"github.com/google/uuid"
+
 	"github.com/plinth-iac/plinth/internal/sys"
 )
 
@@ -43,20 +45,50 @@ func (b localBackend) Workspaces(context.Context) ([]string, error) {
 
 func (b localBackend) Slot(workspace string) (Slot, error) {
 	if workspace == DefaultWorkspace {
-		return &localSlot{env: b.env, path: b.path}, nil
+		return FileSlot(b.env, File{Path: b.path, Backup: b.path + ".backup"}), nil
 	}
 	if err := CheckWorkspace(workspace); err != nil {
 		return nil, err
 	}
-	return &localSlot{env: b.env, path: filepath.Join(b.workspaceDir, workspace, localFileName), ownsFolder: true}, nil
+	path := filepath.Join(b.workspaceDir, workspace, localFileName)
+	return &localSlot{env: b.env, path: path, backup: path + ".backup", ownsFolder: true}, nil
 }
 
 func (localBackend) Close() error { return nil }
 
+// File is a state file on this machine.
+type File struct {
+	// Backup is "" to keep no copy of what is overwritten.
+	Path, Backup string
+	// Replacing has the slot give Initial until it is first written, whatever the file holds.
+	Replacing bool
+	Initial   []byte
+}
+
+// FileSlot is the slot that the local backend would have in a file.
+func FileSlot(env *sys.Env, f File) Slot {
+	return &localSlot{env: env, path: f.Path, backup: f.Backup, replacing: f.Replacing, initial: f.Initial}
+}
+
+// FinishReplacing writes Initial to a file that was to be replaced, if nothing else has been. It leaves other slots alone.
+func FinishReplacing(ctx context.Context, slot Slot) error {
+	s, ok := slot.(*localSlot)
+	if !ok || !s.replacing || s.initial == nil {
+		return nil
+	}
+	info := LockInfo{ID: uuid.NewString(), Operation: "state-out"}
+	if err := s.Lock(ctx, info); err != nil {
+		return err
+	}
+	return errors.Join(s.Put(ctx, s.initial), s.Unlock(ctx, info.ID))
+}
+
 type localSlot struct {
-	env        *sys.Env
-	path       string
-	ownsFolder bool
+	env          *sys.Env
+	path, backup string
+	ownsFolder   bool
+	replacing    bool
+	initial      []byte
 
 	lockID     string
 	file       *lockedFile // nil once Delete has taken the lock with it
@@ -80,9 +112,10 @@ func (s *localSlot) infoPath() string {
 	return filepath.Join(filepath.Dir(s.path), "."+filepath.Base(s.path)+".lock.info")
 }
 
-func (s *localSlot) backupPath() string { return s.path + ".backup" }
-
 func (s *localSlot) Get(context.Context) ([]byte, error) {
+	if s.replacing {
+		return s.initial, nil
+	}
 	data, err := readKeepingLocks(s.env, s.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -103,6 +136,7 @@ func (s *localSlot) Put(_ context.Context, data []byte) error {
 	if err := s.backUp(); err != nil {
 		return err
 	}
+	s.replacing = false
 	_ = s.file.Chmod(0o600) // only the owner may, and others may still write
 	if _, err := s.file.WriteAt(data, 0); err != nil {
 		return err
@@ -114,7 +148,7 @@ func (s *localSlot) Put(_ context.Context, data []byte) error {
 }
 
 func (s *localSlot) backUp() error {
-	if s.backedUp {
+	if s.backedUp || s.backup == "" {
 		return nil
 	}
 	previous, err := s.file.contents()
@@ -122,7 +156,7 @@ func (s *localSlot) backUp() error {
 		previous, err = s.protect(previous)
 	}
 	if err == nil && len(previous) > 0 {
-		err = s.env.WritePrivate(s.backupPath(), previous)
+		err = s.env.WritePrivate(s.backup, previous)
 	}
 	s.backedUp = err == nil
 	return err
@@ -135,7 +169,7 @@ func (s *localSlot) Delete(context.Context) error {
 	}
 	var err error
 	if s.ownsFolder {
-		err = s.removeIfThere(s.backupPath())
+		err = s.removeIfThere(s.backup)
 	} else {
 		err = s.backUp()
 	}

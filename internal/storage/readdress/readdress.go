@@ -1,4 +1,4 @@
-// Package readdress moves objects within a state, as `state mv` does.
+// Package readdress moves objects within a state, or to another, as `state mv` does.
 package readdress
 
 import (
@@ -18,9 +18,41 @@ type Move struct{ From, To addr.Target }
 // included, and keeps dependents pointing at it. It lists one Move for each
 // module instance that holds objects, or else just the one asked for.
 func Plan(s *state.Snapshot, from, to addr.Target) ([]Move, state.Batch, error) {
+	moves, destinations, err := choose(s, s, from, to)
+	if err != nil {
+		return nil, state.Batch{}, err
+	}
+	return moves, readdress(s, destinations), nil
+}
+
+// Across is Plan for a move to another state. The batch take is for the source, and put for the destination.
+func Across(source, into *state.Snapshot, from, to addr.Target) (moves []Move, take, put state.Batch, err error) {
+	moves, destinations, err := choose(source, into, from, to)
+	if err != nil {
+		return nil, take, put, err
+	}
+	follow := follower(source, destinations)
+	for _, o := range source.Objects {
+		if _, leaves := destinations[o]; leaves {
+			take.Delete = append(take.Delete, o.Addr)
+			put.Put = append(put.Put, follow(o))
+		}
+	}
+	for _, i := range source.Intents {
+		if _, leaves := destinations[i.Object]; leaves {
+			next := *i
+			next.Object = follow(i.Object)
+			take.DeleteIntents = append(take.DeleteIntents, i.Object.Addr)
+			put.PutIntents = append(put.PutIntents, &next)
+		}
+	}
+	return moves, take, put, nil
+}
+
+// choose gives each object of s that moves its address in into.
+func choose(s, into *state.Snapshot, from, to addr.Target) ([]Move, map[*state.Object]addr.Instance, error) {
 	var moving []*state.Object
-	all := s.WithIntents()
-	for _, o := range all {
+	for _, o := range s.WithIntents() {
 		// A module without a key means that one instance, or keys could not be added.
 		if from.Covers(o.Addr.Instance) && from.Module.Contains(o.Addr.Module) {
 			moving = append(moving, o)
@@ -28,7 +60,7 @@ func Plan(s *state.Snapshot, from, to addr.Target) ([]Move, state.Batch, error) 
 	}
 	slices.SortStableFunc(moving, func(a, b *state.Object) int { return a.Addr.Compare(b.Addr) })
 	if err := checkMove(s, from, to, moving); err != nil {
-		return nil, state.Batch{}, err
+		return nil, nil, err
 	}
 	// unit is what has to be free at the destination.
 	unit := func(i addr.Instance) addr.Target { return addr.Target(i) }
@@ -40,7 +72,7 @@ func Plan(s *state.Snapshot, from, to addr.Target) ([]Move, state.Batch, error) 
 		unit = func(i addr.Instance) addr.Target { return addr.Target(i.Whole()) }
 	}
 	occupied := map[addr.Target]bool{}
-	for _, o := range all {
+	for _, o := range into.WithIntents() {
 		occupied[unit(o.Addr.Instance)] = true
 	}
 	var moves []Move
@@ -57,11 +89,11 @@ func Plan(s *state.Snapshot, from, to addr.Target) ([]Move, state.Batch, error) 
 			at.Key = o.Addr.Key
 		}
 		if occupied[unit(at)] {
-			return nil, state.Batch{}, fmt.Errorf("state already holds %s", unit(at))
+			return nil, nil, fmt.Errorf("state already holds %s", unit(at))
 		}
 		destinations[o], moves = at, append(moves, Move{unit(o.Addr.Instance), unit(at)})
 	}
-	return slices.Compact(moves), readdress(s, destinations), nil
+	return slices.Compact(moves), destinations, nil
 }
 
 // isWholeResource tells TYPE.NAME as all the instances from TYPE.NAME as the only one.
@@ -88,7 +120,8 @@ func checkMove(s *state.Snapshot, from, to addr.Target, moving []*state.Object) 
 	return nil
 }
 
-func readdress(s *state.Snapshot, destinations map[*state.Object]addr.Instance) state.Batch {
+// follower returns a function that gives an object of s as it is after the move.
+func follower(s *state.Snapshot, destinations map[*state.Object]addr.Instance) func(*state.Object) *state.Object {
 	// A name that is left behind would bind to whatever takes it next.
 	forwarder := depset.Forwarder{Vacated: map[addr.Block]bool{}}
 	movedTo := map[addr.Instance]addr.Instance{}
@@ -104,7 +137,7 @@ func readdress(s *state.Snapshot, destinations map[*state.Object]addr.Instance) 
 		}
 		delete(forwarder.Vacated, at.Block())
 	}
-	follow := func(o *state.Object) *state.Object {
+	return func(o *state.Object) *state.Object {
 		next := *o
 		next.Dependencies = forwarder.Forward(o.Dependencies)
 		if parent, moves := movedTo[o.Care.DeletedWith]; moves {
@@ -118,6 +151,10 @@ func readdress(s *state.Snapshot, destinations map[*state.Object]addr.Instance) 
 		}
 		return &next
 	}
+}
+
+func readdress(s *state.Snapshot, destinations map[*state.Object]addr.Instance) state.Batch {
+	follow := follower(s, destinations)
 	var b state.Batch
 	for _, o := range s.Objects {
 		next := follow(o)

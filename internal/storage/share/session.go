@@ -239,7 +239,7 @@ func (s *Session) Close() error {
 		if s.uploader != nil {
 			s.closeErr = s.finish()
 		}
-		if s.recorder != nil && s.closeErr == nil && !s.recorder.stranded {
+		if s.closeErr == nil && (s.state.Transient || s.recorder != nil && !s.recorder.stranded) {
 			closeStore = s.Discard
 		}
 		s.closeErr = errors.Join(s.closeErr, s.release(closeStore))

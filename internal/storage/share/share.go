@@ -28,6 +28,8 @@ type State struct {
 	Slot backend.Slot
 	// Local says that Slot is a file here: its lock dies with its process, and a crash can tear a write.
 	Local bool
+	// Transient says that the store of a local state is removed once a run ends in step.
+	Transient bool
 	// Detachable says that Slot is a file that has gone, and that the store could go on without it.
 	Detachable bool
 	// Deletable says that anyone may delete this workspace, and make another of its name.
