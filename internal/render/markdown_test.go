@@ -61,8 +61,7 @@ func manyThings(t testing.TB, creates, deletes int) *plan.Plan {
 }
 
 var (
-	ownHTML  = regexp.MustCompile("^(<details><summary>[A-Za-z:, -]+ \\(\\d+\\)</summary>|</details>)\n?$")
-	tableRow = regexp.MustCompile(`(?m)^\| ([^|\n]*\|){4}$`)
+	ownHTML = regexp.MustCompile("^(<details><summary>[A-Za-z:, -]+ \\(\\d+\\)</summary>|</details>)\n?$")
 	// liveText is what a forge would act on outside code: markup, a mention, a reference, an emoji, a host, a commit or a quick action.
 	liveText = regexp.MustCompile("[@#<>|`*_\\[\\]~%$&^\\\\/{}]|[:.!][[:alnum:]+-]|-[0-9]|[0-9a-f]{7}")
 )
@@ -116,12 +115,28 @@ func wantInert(t interface{ Fatalf(string, ...any) }, comment string) {
 		return ast.WalkContinue, nil
 	})
 	// A parser pads or cuts a row that has the wrong number of cells, and says nothing.
-	if whole := len(tableRow.FindAllString(comment, -1)) - strings.Count(comment, tableHead); whole != rows {
-		t.Fatalf("%d of %d rows have four cells in:\n%s", whole, rows, comment)
+	if whole := wholeRows(comment); whole != rows {
+		t.Fatalf("%d of %d rows have the cells of their head in:\n%s", whole, rows, comment)
 	}
 	if open || !utf8.ValidString(comment) || strings.ContainsAny(comment, "\x1b\r\x00\u202e") || strings.Contains(comment, secretWord) {
 		t.Fatalf("open details, a control character or a secret in:\n%s", comment)
 	}
+}
+
+// wholeRows counts the rows that have as many cells as their table's head.
+func wholeRows(comment string) int {
+	rows, bars := 0, 0
+	for line := range strings.Lines(comment) {
+		switch {
+		case strings.HasPrefix(line, "|:--|"):
+			bars = strings.Count(line, "|")
+		case !strings.HasPrefix(line, "| "):
+			bars = 0
+		case strings.Count(line, "|") == bars:
+			rows++
+		}
+	}
+	return rows
 }
 
 var hostileText = rapid.Custom(func(t *rapid.T) string {
