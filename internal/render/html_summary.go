@@ -32,6 +32,7 @@ func (b *pageBuilder) summarise(d *document) {
 	}
 	if d.joint != nil {
 		b.addStacks(d.joint)
+		b.addMoves(d.joint)
 	}
 	latest := slices.MaxFunc(d.plans(), func(x, y *plan.Plan) int { return x.Timestamp.Compare(y.Timestamp) })
 	if !latest.Timestamp.IsZero() {

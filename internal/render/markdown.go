@@ -49,7 +49,7 @@ type comment struct {
 	// sections is in the order of the page.
 	sections []*section
 	errors, rules, checks, unknownRows, lossRows, otherRows, moreRows, dropped,
-	lossNames, stackRows, renames, causes, lossDiffs, otherDiffs, unbound, warnings *section
+	lossNames, stackRows, renames, moves, causes, lossDiffs, otherDiffs, unbound, warnings *section
 	// counts has the number of changes of each kind, by its words in the verdict.
 	counts map[string]int
 }
@@ -86,6 +86,7 @@ func newComment(d *document) *comment {
 	c.stackRows = collapsed("stack total", "Stacks")
 	c.stackRows.lead = stacksHead
 	c.renames = collapsed("rename", "Blocks to paste for the likely renames")
+	c.moves = collapsed("move hint", "Blocks to paste for the likely moves between stacks")
 	c.causes = collapsed("root cause", "Chains of causes")
 	c.lossDiffs = collapsed("destructive diff", "Diffs of what is destroyed, replaced or forgotten")
 	c.otherDiffs = collapsed("other diff", "Diffs of the other changes")
@@ -111,6 +112,7 @@ func (c *comment) gather() error {
 	}
 	slices.SortStableFunc(entries, func(a, b *entry) int { return cmp.Compare(a.risk, b.risk) })
 	c.gatherRules()
+	c.gatherMoves(entries)
 	c.gatherTable(entries)
 	c.gatherStacks()
 	c.gatherCauses(effects)

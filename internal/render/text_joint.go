@@ -26,6 +26,7 @@ func JointPlan(w io.Writer, p *joint.Plan, s Style) error {
 			return err
 		}
 	}
+	out.moveSection(p)
 	out.stackTable(rows)
 	out.jointTotal(p)
 	return out.out.Flush()
