@@ -31,6 +31,8 @@ type source interface {
 type disk struct {
 	env  *sys.Env
 	kind textfile.Kind
+	// parser, if set, stands in for kind.
+	parser textfile.Parser
 }
 
 func (d disk) list(dir string) ([]string, error) {
@@ -47,7 +49,12 @@ func (d disk) list(dir string) ([]string, error) {
 	return names, err
 }
 
-func (d disk) parse(name string) (*hcl.File, hcl.Diagnostics) { return d.kind.ParseFile(d.env, name) }
+func (d disk) parse(name string) (*hcl.File, hcl.Diagnostics) {
+	if d.parser != nil {
+		return d.parser(d.env, name)
+	}
+	return d.kind.ParseFile(d.env, name)
+}
 
 // directory is the parsed files of a module, shared by all its calls.
 type directory struct {

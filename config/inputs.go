@@ -80,15 +80,15 @@ func readInputs(env *sys.Env, dir string, environ []string, flags []InputFlag) (
 		diags = diag.Error(nil, "Unreadable configuration directory", "The directory %q cannot be read: %s.", dir, err)
 	}
 	for _, name := range automaticFiles(names) {
-		diags = append(diags, inputs.readFile(disk{env, textfile.Found}, filepath.Join(dir, name))...)
+		diags = append(diags, inputs.readFile(disk{env: env, kind: textfile.Found}, filepath.Join(dir, name))...)
 	}
 	for _, flag := range flags {
 		name, text, ok := strings.Cut(flag.Text, "=")
 		switch {
 		case flag.File && filepath.IsAbs(flag.Text):
-			diags = append(diags, inputs.readFile(disk{env, textfile.Given}, flag.Text)...)
+			diags = append(diags, inputs.readFile(disk{env: env, kind: textfile.Given}, flag.Text)...)
 		case flag.File:
-			diags = append(diags, inputs.readFile(disk{env, textfile.Given}, filepath.Join(dir, flag.Text))...)
+			diags = append(diags, inputs.readFile(disk{env: env, kind: textfile.Given}, filepath.Join(dir, flag.Text))...)
 		case ok && name != "":
 			inputs[name] = Input{origin: fromFlag, text: text}
 		default: // the text may be a secret that lost its name

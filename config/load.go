@@ -14,6 +14,7 @@ import (
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/config/internal/syntax"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/lang/textfile"
 	"github.com/plinth-iac/plinth/internal/lang/tool"
 	"github.com/plinth-iac/plinth/internal/lang/tree"
 	"github.com/plinth-iac/plinth/internal/sys"
@@ -33,6 +34,8 @@ type Options struct {
 	Dir string
 	// Env is for the engine. It stands in for the process's working directory and variables.
 	Env *sys.Env
+	// Parse is for the engine. If set, it reads each configuration file, so that many loads can share one parse.
+	Parse textfile.Parser
 	// Inputs, Workspace and Functions serve early evaluation: that of module sources and the backend.
 	Inputs    Inputs
 	Workspace string
@@ -81,7 +84,7 @@ func Load(opts Options) (*Config, hcl.Diagnostics) {
 	}
 	c := &Config{Files: map[string]*hcl.File{}, early: newEarly(opts, dir)}
 	l := &loader{
-		opts: opts, config: c, dirs: map[string]*directory{}, splitter: syntax.Splitter{Files: c.Files}, source: disk{env: opts.Env},
+		opts: opts, config: c, dirs: map[string]*directory{}, splitter: syntax.Splitter{Files: c.Files}, source: disk{env: opts.Env, parser: opts.Parse},
 		calls: map[*tree.Call]*callSyntax{}, passed: map[*tree.Module]map[addr.ProviderConfig]tree.Binding{},
 		resourceProviders: map[*tree.Resource]*providerRef{}, importProviders: map[*tree.Import]*providerRef{},
 		providerBlocks: map[*tree.Provider]*block{},

@@ -136,7 +136,8 @@ func (a *app) rootCommand() *cobra.Command {
 	addSection(root, "Review a plan:", a.showCommand(), a.explainCommand(), a.diffCommand(), a.reviewCommand())
 	addSection(root, "Inspect and edit state:", a.outputCommand(), a.statusCommand(), a.importCommand(), a.refreshCommand(),
 		a.stateCommand(), a.workspaceCommand(), a.taintCommand(), a.untaintCommand(), a.forceUnlockCommand())
-	addSection(root, "Work on the configuration:", a.fmtCommand(), a.consoleCommand(), a.graphCommand(), a.getCommand(), a.providersCommand())
+	addSection(root, "Work on the configuration:", a.fmtCommand(), a.consoleCommand(), a.stacksCommand(), a.graphCommand(),
+		a.getCommand(), a.providersCommand())
 	root.AddCommand(a.versionCommand(), a.completionCommand())
 	addHelp(root)
 	return root

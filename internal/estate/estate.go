@@ -48,13 +48,17 @@ type Estate struct {
 
 // Open finds the stacks. The end of ctx interrupts any command, which then waits for its calls in flight.
 func Open(ctx context.Context, opts Options) (*Estate, error) {
-	e := &Estate{ctx: ctx, opts: opts}
+	e := &Estate{Layout: &layout.Layout{}, ctx: ctx, opts: opts}
 	if opts.StateFiles.Given() {
 		return e, e.report(diag.Error(nil, "Invalid options", "-state, -state-out and -backup name the files of one stack, so they do not go with several."))
 	}
+	if err := e.report(e.shareOptions()); err != nil {
+		return e, err
+	}
 	var diags hcl.Diagnostics
-	e.Layout, diags = layout.Find(ctx, opts.Env)
-	return e, e.report(append(diags, e.shareOptions()...))
+	e.Layout, diags = layout.Find(ctx, opts.Env, e.opts.Inputs...)
+	opts.UI.Quote(e.Layout.Files)
+	return e, e.report(diags)
 }
 
 // Close closes every stack that is still open. It may be called from any goroutine, and more than once.

@@ -43,6 +43,7 @@ func (e *Estate) member(s *layout.Stack) *stack.Member {
 	return &stack.Member{
 		Constants: e.constantInputs(s),
 		Shared:    e.shared,
+		Place:     s.Place,
 		CheckRead: func(place string) error { return e.checkRead(s, place) },
 	}
 }

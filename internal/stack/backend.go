@@ -95,6 +95,10 @@ func (s *Stack) findBackend() (*stateBackend, error) {
 		return nil, s.needsInit(block, "The configuration keeps state in %s, and this directory was set up for another place, with the %q backend. "+
 			"Run `plinth init -migrate-state` to copy the state over, or `plinth init -reconfigure` to use what is there.", current, setup.Type)
 	}
+	if !s.isExpected(now) {
+		return nil, s.needsInit(block, "This stack was set up for %s, and its backend_config now names another place. "+
+			"Run `plinth init -all -migrate-state` to copy the state over, or `plinth init -all -reconfigure` to use what is there.", current)
+	}
 	if err := s.checkLaterInit(setup, current); err != nil {
 		return nil, err
 	}

@@ -20,6 +20,8 @@ type Member struct {
 	Constants map[string]cty.Value
 	// Shared is what the command line gives to all stacks. One that does not declare such a variable passes over it.
 	Shared config.Inputs
+	// Place, if not "", is where the order of the stacks takes this one's state to be.
+	Place string
 	// CheckRead fails if the state in a place is that of a stack which this one is not known to follow. It may be called concurrently.
 	CheckRead func(place string) error
 }

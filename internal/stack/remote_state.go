@@ -48,9 +48,9 @@ func (r remoteStates) Outputs(ctx context.Context, at native.RemoteState) (map[s
 	}
 	feed := cmp.Or(upstream.From(ctx), r.stack.feed)
 	if feed != nil {
-		place := slot.Place()
-		if at.Backend == localBackend {
-			place = r.stack.env.Abs(place)
+		place, err := PlaceOf(r.stack.env, at.Backend, at.Config, at.Workspace)
+		if err != nil {
+			place = slot.Place() // that of a pg backend with all its defaults, which no stack has
 		}
 		if err := r.stack.opts.Member.CheckRead(place); err != nil {
 			return nil, err

@@ -4,15 +4,34 @@
 package layout
 
 import (
+	"maps"
+	"slices"
+
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/plinth-iac/plinth/config"
+	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/sys"
 )
 
 // Layout is the stacks below a folder. Their order has no cycle.
 type Layout struct {
-	// Stacks has each after all that are upstream of it, and is otherwise in name order.
+	// Stacks is in the order of their layers, and then of their names.
 	Stacks []*Stack
+	// LeftOut is in the order of the folders' names.
+	LeftOut []LeftOut
+	// Files has plinth.hcl, if there is one, for diagnostics to quote.
+	Files map[string]*hcl.File
+
+	byName, byPlace map[string]*Stack
+}
+
+// LeftOut is a folder that is no stack.
+type LeftOut struct {
+	Dir string
+	// Reason is a clause, such as "it is hidden".
+	Reason string
 }
 
 // Stack is a root module in a workspace.
@@ -26,20 +45,98 @@ type Stack struct {
 	Env *sys.Env
 	// VarFiles and BackendSettings are as -var-file and -backend-config take them, from Dir.
 	VarFiles, BackendSettings []string
-	// Inputs gives root variables their values. An expression reads stack.NAME.outputs.OUTPUT, or stack["NAME"].outputs.OUTPUT.
+	// Inputs gives root variables their values. An expression needs only the variable stack, an object with each stack
+	// that its Variables name, by its Name. Each of those is an object with the attribute outputs.
 	Inputs map[string]hcl.Expression
+	// Declared is a digest of all that plinth.hcl says of the stack, or "".
+	Declared string
+
+	// Config lacks the modules that are not installed, and may have errors. Its paths start at Dir.
+	Config *config.Config
+	// Modules has the folders of the local modules that it calls, at any depth, in order. They start where Dir does.
+	Modules []string
+	// Uninstalled has the addresses of the modules that could not be read. They may hold remote states.
+	Uninstalled []string
+	// Broken says which of its files cannot be read. What they hold is missing here.
+	Broken hcl.Diagnostics
+
 	// Place is the same for every way of naming the stack's state. It is "" if that cannot be told.
 	Place string
-	// Upstream is in name order.
+	// State is Place, for people.
+	State State
+	// Reads has its terraform_remote_state instances, in the order of their modules and names.
+	Reads []Read
+	// Upstream is in name order, and has one edge from each stack.
 	Upstream []Edge
+	// Layer is 0 for a stack with nothing upstream, and otherwise one more than the highest there.
+	Layer int
+
+	declaration *declaration
+	// placeIn gives the Place that the stack would have in another workspace, or "".
+	placeIn func(workspace string) string
+}
+
+// State describes where a state is. One of the two is set.
+type State struct {
+	// Shown holds no secret, and no path of the checkout.
+	Shown string
+	// Doubt says, in a sentence, why the place cannot be told.
+	Doubt string
+}
+
+// Read is an instance of terraform_remote_state.
+type Read struct {
+	Addr string
+	// Source has a file name that starts at the folder that was searched.
+	Source hcl.Range
+	State
+	// From is the stack whose state it names, if any. That may be the reader itself.
+	From *Stack
+	// Beside is, if From is nil, a stack that would have that state in Workspace.
+	Beside    *Stack
+	Workspace string
+
+	place string
+	uses  uses
 }
 
 // Edge says that a stack must follow another.
 type Edge struct {
 	From *Stack
-	// Source is the terraform_remote_state, input or after that asks for it. Its file name starts at the folder that was searched.
+	// Source is the first terraform_remote_state, input or after that asks for it. Its file name starts at the folder that was searched.
 	Source hcl.Range
 	// Outputs names, in order, the outputs that are read. With AnyOutput, it may read others too.
 	Outputs   []string
 	AnyOutput bool
+}
+
+// Unsure reports whether the stack may read another although it has no edge from it.
+func (s *Stack) Unsure() bool {
+	return len(s.Broken) > 0 || slices.ContainsFunc(s.Reads, func(r Read) bool { return r.Doubt != "" })
+}
+
+// At gives the stack that has a Place, or nil.
+func (l *Layout) At(place string) *Stack { return l.byPlace[place] }
+
+// Named gives the stacks that have these names or match these patterns, in the Layout's order.
+func (l *Layout) Named(names []string) ([]*Stack, hcl.Diagnostics) {
+	var diags hcl.Diagnostics
+	chosen := map[*Stack]bool{}
+	for _, name := range names {
+		found := []*Stack{l.byName[name]}
+		if found[0] == nil {
+			found = slices.DeleteFunc(slices.Clone(l.Stacks), func(s *Stack) bool { return !doublestar.MatchUnvalidated(name, s.Name) })
+		}
+		if len(found) == 0 {
+			diags = append(diags, l.noSuchStack(nil, name)...)
+		}
+		for _, s := range found {
+			chosen[s] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(l.Stacks), func(s *Stack) bool { return !chosen[s] }), diags
+}
+
+func (l *Layout) noSuchStack(at *hcl.Range, name string) hcl.Diagnostics {
+	return diag.Error(at, "No such stack", "No stack is named %q.%s", name, diag.Suggest(name, maps.Keys(l.byName)))
 }

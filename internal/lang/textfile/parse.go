@@ -15,6 +15,9 @@ import (
 	"github.com/plinth-iac/plinth/internal/sys"
 )
 
+// Parser is a function that does what ParseFile does.
+type Parser func(env *sys.Env, path string) (*hcl.File, hcl.Diagnostics)
+
 // ParseFile reads and parses a file of HCL whose path starts at env's folder. See Parse.
 func (k Kind) ParseFile(env *sys.Env, path string) (*hcl.File, hcl.Diagnostics) {
 	text, err := k.ReadIn(env, path)

@@ -32,6 +32,8 @@ type settings struct {
 	asked  map[string]bool
 	nested []*settings
 	fault  error
+	// placeOnly passes over the faults of settings that do not name the place.
+	placeOnly bool
 }
 
 func newSettings(env *sys.Env, kind string, values map[string]cty.Value) *settings {
@@ -47,7 +49,7 @@ func (s *settings) errorAt(name, problem string) error {
 
 // fail takes the rest of a sentence that starts with the setting's name.
 func (s *settings) fail(name, problem string) {
-	if s.fault == nil {
+	if s.fault == nil && (!s.placeOnly || NamesPlace(s.kind, name)) {
 		s.fault = s.errorAt(name, problem+".")
 	}
 }
