@@ -25,7 +25,7 @@ func (p *Plan) Review() *review.Plan {
 		waivers = append(waivers, waiver.String())
 	}
 	return &review.Plan{
-		Inputs: p.inputs, Waivers: waivers, Key: p.digestKey, Used: p.usedDigests,
+		Inputs: p.inputs, UpstreamSecrets: p.upstreamSecrets, Waivers: waivers, Key: p.digestKey, Used: p.usedDigests,
 		Config: p.Config, Schemas: p.Schemas, Changes: p.Changes, Interrupted: p.Unknowns, Outputs: p.Outputs, Modules: p.modules,
 		Deferrals: p.deferrals, DeferredOutputs: p.deferredOutputs, Targets: p.Targets, Excludes: p.Excludes,
 		Destroy: p.Mode == Destroy, RefreshOnly: p.Mode == RefreshOnly, Errored: p.Errored, RenamesTried: p.renamesTried,

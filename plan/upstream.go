@@ -5,12 +5,14 @@ import (
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/internal/estate/upstream"
 	"github.com/plinth-iac/plinth/internal/lang/eval"
 	"github.com/plinth-iac/plinth/internal/object/change"
 	"github.com/plinth-iac/plinth/internal/storage/wire"
 	"github.com/plinth-iac/plinth/internal/value/ctyfast"
+	"github.com/plinth-iac/plinth/internal/value/marks"
 )
 
 // noteUpstream keeps in the plan what it must know of other stacks wherever it is shown or applied.
@@ -26,24 +28,32 @@ func (pl *planner) noteUpstream() hcl.Diagnostics {
 	}
 	maps.Copy(p.upstreamSecrets, feed.Secrets())
 	for at, from := range feed.Reads() {
-		pl.noteLastRead(pl.changes[at.Current()], from)
+		if c := pl.changes[at.Current()]; c != nil {
+			pl.hideOutputs(c, from)
+		}
 	}
 	return nil
 }
 
-// noteLastRead takes for secret what a remote state last read of an output that is sensitive. The stack upstream may have replaced it since.
-func (pl *planner) noteLastRead(c *Change, from *upstream.Stack) {
-	if c == nil || c.Stored == nil {
-		return
+// hideOutputs hides the sensitive outputs where a remote state itself is shown, however short they are.
+// What it last read is secret too, since the stack upstream may have replaced that since.
+func (pl *planner) hideOutputs(c *Change, from *upstream.Stack) {
+	last := cty.NullVal(cty.DynamicPseudoType)
+	if c.Stored != nil {
+		if value, err := c.Stored.Value(pl.plan.Schemas.Resource(c.Provider.Provider, c.Addr.Resource)); err == nil {
+			last = value
+		}
 	}
-	last, err := c.Stored.Value(pl.plan.Schemas.Resource(c.Provider.Provider, c.Addr.Resource))
-	if err != nil {
-		return // so it cannot be shown either
-	}
+	var paths []cty.Path
 	for name, o := range from.Outputs {
 		if o.BeforeSensitive || o.AfterSensitive {
-			pl.plan.upstreamSecrets["~~~"+c.Addr.String()+".outputs."+name] = eval.Part{"outputs", name}.Of(last)
+			pl.plan.upstreamSecrets["~~~"+upstream.Origin(c.Addr.String(), name)] = eval.Part{"outputs", name}.Of(last)
+			paths = append(paths, cty.GetAttrPath("outputs").GetAttr(name))
 		}
+	}
+	// An apply takes nothing from the values of a read, so these marks spread no further.
+	if c.Action == Read {
+		c.Before, c.After = marks.Apply(c.Before, marks.Sensitive, paths), marks.Apply(c.After, marks.Sensitive, paths)
 	}
 }
 

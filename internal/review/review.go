@@ -8,6 +8,7 @@ package review
 import (
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/estate/upstream"
 	"github.com/plinth-iac/plinth/internal/object/change"
 	"github.com/plinth-iac/plinth/providers"
 )
@@ -28,6 +29,8 @@ type Plan struct {
 	Targets, Excludes []addr.Target
 	// Inputs names, in order, the variables that plinth.hcl gave.
 	Inputs []string
+	// UpstreamSecrets are those of the other stacks that the plan read.
+	UpstreamSecrets upstream.Secrets
 	// Waivers are as -waive takes them.
 	Waivers []string
 	// Key, if not nil, binds secrets to the digest. Used is as UsedDigests gives it.

@@ -28,10 +28,19 @@ func (s Secrets) AddTo(set *secrets.Set) {
 	}
 }
 
+// Origin names an output of a stack that is read under a name.
+func Origin(name, output string) string { return name + ".outputs." + output }
+
+// Holds reports whether an output of a stack that is read under a name is sensitive, or was.
+func (s Secrets) Holds(name, output string) bool {
+	_, found := s["~"+Origin(name, output)]
+	return found
+}
+
 // AddStack adds the sensitive outputs of a stack that is read under a name.
 func (s Secrets) AddStack(name string, from *Stack) {
 	for output, o := range from.Outputs {
-		origin := name + ".outputs." + output
+		origin := Origin(name, output)
 		if o.AfterSensitive {
 			s[origin] = o.After
 		}

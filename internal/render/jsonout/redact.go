@@ -9,6 +9,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/lang/eval"
 	"github.com/plinth-iac/plinth/internal/value/marks"
 	"github.com/plinth-iac/plinth/internal/value/secrets"
 	"github.com/plinth-iac/plinth/plan"
@@ -22,6 +24,7 @@ func RedactedPlan(w io.Writer, p *plan.Plan, known *secrets.Set) error {
 	for _, c := range p.Changes {
 		r.noteTypes(objectKey{c.Addr.Instance.String(), c.Addr.Deposed}, c.Recorded, c.Before, c.After)
 	}
+	r.noteRemoteStates(p)
 	for _, d := range p.Review().Deferrals {
 		key := objectKey{d.Change.Addr.Instance.String(), d.Change.Addr.Deposed}
 		r.noteTypes(key, d.Change.After)
@@ -92,6 +95,27 @@ func (r *redactor) noteTypes(key objectKey, versions ...cty.Value) {
 		if v != cty.NilVal {
 			r.types[key] = append(r.types[key], v.Type())
 		}
+	}
+}
+
+// noteRemoteStates masks other stacks' sensitive outputs, which have no marks and may be too short to be found.
+func (r *redactor) noteRemoteStates(p *plan.Plan) {
+	hidden := p.Review().UpstreamSecrets
+	if len(hidden) == 0 {
+		return
+	}
+	for _, c := range p.Changes {
+		outputs := eval.Part{"outputs"}.Of(c.After).Type()
+		if c.Addr.Mode != addr.Data || !outputs.IsObjectType() {
+			continue
+		}
+		key, mask := objectKey{address: c.Addr.Instance.String()}, jsonObject{}
+		for name := range outputs.AttributeTypes() {
+			if hidden.Holds(key.address, name) {
+				mask[name] = true
+			}
+		}
+		r.masks[key] = append(r.masks[key], jsonObject{"outputs": mask})
 	}
 }
 
