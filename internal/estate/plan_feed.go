@@ -56,7 +56,8 @@ func plannedOutputs(made *plan.Plan, feed *upstream.Feed) (branch, base *upstrea
 	branch = &upstream.Stack{Name: feed.Name, Outputs: map[string]upstream.Output{}}
 	for _, o := range made.Outputs {
 		output := upstream.Output{Before: o.Before, After: o.After, BeforeSensitive: o.BeforeSensitive, AfterSensitive: o.AfterSensitive}
-		if !o.AfterSensitive {
+		// An output that stays must give the same as its state would, or -changed would alter the digest.
+		if !o.AfterSensitive && o.Action != plan.NoOp {
 			output.Copies = slices.Concat(copies(o.After, hidden), copies(o.Before, hidden))
 		}
 		output.Chains = feed.Chains[o.Name]

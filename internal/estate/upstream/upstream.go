@@ -28,7 +28,7 @@ type Output struct {
 	// Before and After are null where the output is absent. After may hold unknown values.
 	Before, After                   cty.Value
 	BeforeSensitive, AfterSensitive bool
-	// Copies are the texts in an output that is not sensitive, in which its own plan hides a secret.
+	// Copies are the texts in an output that changes and is not sensitive, in which its own plan hides a secret.
 	Copies []cty.Value
 	// Chains say why it changes.
 	Chains []Chain
