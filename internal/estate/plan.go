@@ -153,12 +153,11 @@ func (r recordingUI) Diagnostics(diags hcl.Diagnostics) {
 func (p *planning) join(stacks []*layout.Stack, errs map[*layout.Stack]error) (*joint.Plan, error) {
 	made := &joint.Plan{Mode: p.options.Mode}
 	var failure, refusal error
+	unreached := false
 	for _, s := range stacks {
 		result, err := p.results[s], errs[s]
-		if errors.Is(err, errNotReached) {
-			result.part.Diagnostics = p.notPlanned(s, errs)
-			p.opts.StackUI(s).Diagnostics(result.part.Diagnostics)
-			err = stack.ErrReported
+		if errors.Is(err, errNotReached) { // its part has neither a plan nor an error, which says so
+			unreached, err = true, nil
 		}
 		if result.part != nil {
 			made.Stacks = append(made.Stacks, result.part)
@@ -168,18 +167,11 @@ func (p *planning) join(stacks []*layout.Stack, errs map[*layout.Stack]error) (*
 		}
 		failure = cmp.Or(failure, err)
 	}
+	if unreached && failure == nil {
+		failure = p.report(diag.Error(nil, "Operation cancelled", "Planning was interrupted before it reached every stack. Nothing was changed."))
+	}
 	made.Diagnostics = p.orderDeletes(made)
 	return made, cmp.Or(failure, p.report(made.Diagnostics), refusal)
-}
-
-func (p *planning) notPlanned(s *layout.Stack, errs map[*layout.Stack]error) hcl.Diagnostics {
-	const summary = "Stack was not planned"
-	for _, before := range ancestors(s) {
-		if err := errs[before]; err != nil && !errors.Is(err, errNotReached) {
-			return diag.Error(nil, summary, "Stack %s follows stack %s, whose plan failed.", s.Name, before.Name)
-		}
-	}
-	return diag.Error(nil, summary, "Planning was interrupted before it reached stack %s.", s.Name)
 }
 
 // ancestors lists the stacks that one follows, directly or not, the nearest first.

@@ -99,12 +99,8 @@ func copies(value cty.Value, hidden *secrets.Set) (found []cty.Value) {
 // checkRead refuses a remote state that names a stack which the reader is not known to follow.
 // The two would run in any order, and the reader would be planned with outputs that are about to change.
 func (e *Estate) checkRead(reader *layout.Stack, place string) error {
-	index := slices.IndexFunc(e.Layout.Stacks, func(s *layout.Stack) bool { return s.Place == place })
-	if index < 0 || place == "" {
-		return nil
-	}
-	read := e.Layout.Stacks[index]
-	if read == reader || slices.Contains(ancestors(reader), read) {
+	read := e.Layout.At(place)
+	if read == nil || read == reader || slices.Contains(ancestors(reader), read) {
 		return nil
 	}
 	return fmt.Errorf("this is the state of stack %s, and the files alone did not show that stack %s reads it. "+

@@ -68,10 +68,10 @@ func (e *Estate) checkVariables() (diags hcl.Diagnostics) {
 	undeclared, declared := maps.Clone(e.shared), map[string]bool{}
 	maps.DeleteFunc(undeclared, func(_ string, input config.Input) bool { return !input.FromFlag() })
 	for _, s := range e.Layout.Stacks {
-		if len(undeclared) == 0 {
-			return nil
+		if len(s.Broken) > 0 {
+			return nil // a file that cannot be read may declare any
 		}
-		for _, name := range e.variablesOf(s) {
+		for name := range s.Config.Tree.Root.Variables {
 			declared[name] = true
 			delete(undeclared, name)
 		}
@@ -81,15 +81,4 @@ func (e *Estate) checkVariables() (diags hcl.Diagnostics) {
 			"No stack declares a variable %q, but a value is given with -var.%s", name, diag.Suggest(name, maps.Keys(declared)))...)
 	}
 	return diags
-}
-
-func (e *Estate) variablesOf(s *layout.Stack) []string {
-	opts := e.stackOptions(s)
-	opts.MayAsk = false
-	opened, err := e.open(opts)
-	if err != nil {
-		return nil
-	}
-	defer func() { _ = opened.Close() }() // nothing was locked
-	return opened.Variables()
 }

@@ -179,9 +179,3 @@ func fulfils(now, planned cty.Value) bool {
 	}
 	return true
 }
-
-// Variables names those that the root module declares, as far as its files can be read.
-func (s *Stack) Variables() []string {
-	c, _ := s.rootConfig()
-	return slices.Sorted(maps.Keys(c.Tree.Root.Variables))
-}
