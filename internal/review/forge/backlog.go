@@ -17,6 +17,8 @@ import (
 type Backlog struct {
 	// Newer names a change to the stack that the checkout lacks, or is "". With one, nothing may be applied.
 	Newer string
+	// Applied is the newest merge that is known to be applied, with all before it. It is "" if none is.
+	Applied string
 
 	stack, commit string
 	self          account
@@ -57,46 +59,64 @@ func (b *Backlog) Problems() []string {
 
 // Backlog reads the comments back from the commit that is checked out, as far as one that says "applied".
 func (c *Client) Backlog(ctx context.Context, stack string) (*Backlog, error) {
-	history, err := c.checkout.history(ctx)
+	b, at, err := c.position(ctx, stack)
 	if err != nil {
 		return nil, err
 	}
-	branch, err := c.checkout.branch(ctx)
-	if err != nil {
-		return nil, err
+	if at.tip != "" {
+		b.Newer, err = c.newer(ctx, b, at)
 	}
-	b := &Backlog{stack: stack, commit: history[0]}
-	b.self, err = c.self(ctx)
-	if err != nil {
-		return nil, err
-	}
-	pulls, err := c.mergedInto(ctx, branch)
-	if err != nil {
-		return nil, err
-	}
-	held, later := divide(pulls, history)
-	b.Newer, err = c.newer(ctx, b, branch, history, later)
 	if err != nil || b.Newer != "" {
 		return b, err
 	}
-	return b, c.gather(ctx, b, held)
+	return b, c.gather(ctx, b, at.held)
 }
 
-// newer names a change to the stack that the branch has and history lacks, or is "".
-func (c *Client) newer(ctx context.Context, b *Backlog, branch string, history []string, later []pullRequest) (string, error) {
-	tip, err := c.newestCommit(ctx, branch, ".")
-	if err != nil || slices.Contains(history, tip) {
-		return "", err
-	}
-	newest, err := c.newestCommit(ctx, branch, c.checkout.Folder)
+// position is where the checkout stands on its branch.
+type position struct {
+	branch  string
+	history []string
+	// tip is the branch's last commit, or "" if the checkout has that.
+	tip string
+	// held and later are as divide gives them.
+	held, later []pullRequest
+}
+
+// position also gives a backlog that has yet to be gathered.
+func (c *Client) position(ctx context.Context, stack string) (b *Backlog, at position, err error) {
+	at.history, err = c.checkout.history(ctx)
 	if err != nil {
-		return "", err
+		return nil, at, err
 	}
-	if newest != "" && !slices.Contains(history, newest) {
-		return "commit " + newest, nil
+	at.branch, err = c.checkout.branch(ctx)
+	if err != nil {
+		return nil, at, err
+	}
+	b = &Backlog{stack: stack, commit: at.history[0]}
+	b.self, err = c.self(ctx)
+	if err != nil {
+		return nil, at, err
+	}
+	pulls, err := c.mergedInto(ctx, at.branch)
+	if err != nil {
+		return nil, at, err
+	}
+	at.held, at.later = divide(pulls, at.history)
+	tip, err := c.newestCommit(ctx, at.branch, ".")
+	if !slices.Contains(at.history, tip) {
+		at.tip = tip
+	}
+	return b, at, err
+}
+
+// newer names a change to the stack that the branch has and the checkout lacks, or is "".
+func (c *Client) newer(ctx context.Context, b *Backlog, at position) (string, error) {
+	newer, err := c.newerIn(ctx, at, c.checkout.Folder)
+	if err != nil || newer != "" {
+		return newer, err
 	}
 	// A change to a module in another folder shows only in its comment.
-	for _, pull := range later {
+	for _, pull := range at.later {
 		m, err := c.readMerge(ctx, b, pull)
 		if err != nil {
 			return "", err
@@ -106,6 +126,15 @@ func (c *Client) newer(ctx context.Context, b *Backlog, branch string, history [
 		}
 	}
 	return "", nil
+}
+
+// newerIn names a commit that the checkout lacks, and that changes a folder of the repository, or is "".
+func (c *Client) newerIn(ctx context.Context, at position, folder string) (string, error) {
+	newest, err := c.newestCommit(ctx, at.branch, folder)
+	if err != nil || newest == "" || slices.Contains(at.history, newest) {
+		return "", err
+	}
+	return "commit " + newest, nil
 }
 
 // divide gives the pull requests that a history holds, the newest first, and those that were merged after it.
@@ -142,6 +171,7 @@ func (c *Client) gather(ctx context.Context, b *Backlog, held []pullRequest) err
 			continue // it had no changes, or is about another stack
 		case m.record == nil:
 		case m.record.Result == Applied:
+			b.Applied = pull.merge()
 			return nil // with it, all before it were applied
 		case m.record.isFirstForm() && !own:
 			return nil // no result was kept then, and an old approval must not live on

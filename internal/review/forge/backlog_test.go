@@ -236,3 +236,68 @@ func TestLinks(t *testing.T) {
 		}
 	})
 }
+
+func changing(address string, stacks ...string) Report {
+	r := creating("net/**", address)
+	r.Stacks = stacks
+	return r
+}
+
+// jointBacklog checks which stacks wait. Each is made of the folder of its name.
+func (s *server) jointBacklog(waiting ...string) *Backlog {
+	s.t.Helper()
+	b, err := s.client(0, "").JointBacklog(s.t.Context(), "net/**", func(stacks []string) []string { return stacks })
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	if got, known := b.Stacks(); !known || !slices.Equal(got, waiting) {
+		s.t.Fatalf("%q wait (known: %t), want %q", got, known, waiting)
+	}
+	return b
+}
+
+func TestJointBacklog(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *server) {
+		s.checkOut()
+		first := s.land(1, changing("a.one", "one"))
+		s.tell(s.jointBacklog("one"), result(Applied, "Done."))
+		s.land(2, changing("a.two", "two", "three"))
+		own := s.land(3, changing("a.three", "three"))
+		if got := s.jointBacklog("three", "two").Applied; got != first.merge {
+			t.Errorf("the last applied merge is %q", got)
+		}
+		later := s.land(4, changing("a.four", "four"))
+		s.git("reset", "--hard", own.merge)
+		s.newest["net"], s.newest["net/four"] = later.merge, later.merge
+		if got := s.jointBacklog("three", "two").Newer; got != "" {
+			t.Errorf("a later change to another stack: got %q", got)
+		}
+		s.newest["net/two"] = later.merge
+		if got := s.jointBacklog().Newer; got != "commit "+later.merge {
+			t.Errorf("a later change to a stack that waits: got %q", got)
+		}
+		delete(s.newest, "net/two")
+		s.git("reset", "--hard", later.merge)
+		s.tell(s.jointBacklog("four", "three", "two"), result(Failed, "It broke."))
+		s.git("reset", "--hard", own.merge)
+		if got := s.jointBacklog().Newer; got != "pull request 4" {
+			t.Errorf("a later job that has run: got %q", got)
+		}
+	})
+}
+
+func TestMarkerNamesStacks(t *testing.T) {
+	stored, err := os.ReadFile("testdata/joint-marker-v2.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := readRecord("infra/**", string(stored))
+	if !slices.Equal(r.Stacks, []string{"app", "network"}) {
+		t.Fatalf("the stored marker names %q", r.Stacks)
+	}
+	marker, err := r.marker("infra/**", 1)
+	b := Backlog{merges: []merge{{record: new(readRecord("infra/**", marker))}}}
+	if _, known := b.Stacks(); err != nil || known {
+		t.Errorf("a marker with no room passes for one that names its stacks: %v", err)
+	}
+}

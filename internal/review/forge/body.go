@@ -14,10 +14,12 @@ import (
 // maxJobSummary is what GitHub accepts from one step.
 const maxJobSummary = 1 << 20
 
-// Report is one stack's plan, ready to be shown.
+// Report is one stack's plan, or a joint plan, ready to be shown.
 type Report struct {
 	Stack   string
 	Summary plan.Summary
+	// Stacks names those of a joint plan that have changes, or failed. It is nil only for one stack's plan.
+	Stacks []string
 	// Failed means that planning did not finish, so there is nothing to compare or approve.
 	Failed bool
 	// FailedRules counts the failures that forbid the plan.
@@ -71,7 +73,7 @@ func (c *Client) fit(limit int, markdown document) (string, error) {
 // body is the whole comment, with room left for a result. The marker takes at most a quarter of it.
 func (c *Client) body(r Report, commit string, link Link, earlier record) (string, Surroundings, error) {
 	around := Surroundings{Link: link}
-	kept := record{Commit: commit, FailedRules: r.FailedRules, Baseline: earlier.baselineFor(commit)}
+	kept := record{Commit: commit, FailedRules: r.FailedRules, Stacks: r.Stacks, Baseline: earlier.baselineFor(commit)}
 	if !r.Failed {
 		kept.Digest, kept.Plan = r.Summary.Digest, &r.Summary
 	}

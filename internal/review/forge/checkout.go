@@ -47,10 +47,13 @@ func (c Checkout) filesOf(ctx context.Context, commit string) func(file string) 
 	// git knows no such commit in a shallow checkout of a merge. Most of its files are still the commit's.
 	changed, _ := c.env.In(c.top).GitOutput(ctx, "diff", "--name-only", "--no-renames", "-z", commit, "--")
 	differing := strings.Split(changed, "\x00")
-	installed := c.path(cmp.Or(c.env.Get("TF_DATA_DIR"), ".terraform")) + "/"
+	dataDir := cmp.Or(c.env.Get("TF_DATA_DIR"), ".terraform")
+	installed := c.path(dataDir) + "/"
+	// Each stack of a joint plan has its own.
+	installedBelow := "/" + filepath.ToSlash(filepath.Clean(dataDir)) + "/"
 	return func(file string) string {
 		path := c.path(file)
-		if strings.HasPrefix(path, installed) || slices.Contains(differing, path) {
+		if strings.HasPrefix(path, installed) || strings.Contains(path, installedBelow) || slices.Contains(differing, path) {
 			return ""
 		}
 		return path

@@ -1,6 +1,7 @@
 package forge
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 
@@ -23,7 +24,7 @@ func FuzzMarker(f *testing.F) {
 		for _, payload := range []string{string(data), pack(data)} {
 			var r record
 			fuzztest.Bounded(t, len(data), func() { r = readRecord("net", markerStart("net")+payload+markerEnd) })
-			if r == (record{}) {
+			if reflect.DeepEqual(r, record{}) {
 				continue
 			}
 			if strings.ContainsAny(r.Commit+r.Digest, " \n`$;<>@'\"") {

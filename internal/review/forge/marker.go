@@ -38,6 +38,8 @@ type record struct {
 	FailedRules int `json:"failed_rules,omitempty"`
 	// Result is that of the last apply, which the comment then shows above the plan.
 	Result Verdict `json:"result,omitempty"`
+	// Stacks names those of a joint plan that have changes, or failed. It is nil if that is not known.
+	Stacks []string `json:"stacks,omitzero"`
 	// Plan is the comment's plan, and Baseline the one that it was compared with.
 	Plan     *plan.Summary `json:"plan,omitempty"`
 	Baseline *plan.Summary `json:"baseline,omitempty"`
@@ -107,8 +109,10 @@ func (r *record) shrink() bool {
 	switch {
 	case r.Baseline != nil:
 		r.Baseline = nil
-	case r.Plan == nil:
+	case r.Plan == nil && r.Stacks == nil:
 		return false
+	case r.Plan == nil:
+		r.Stacks = nil
 	case slices.ContainsFunc(r.Plan.Changes, func(c plan.ChangeSummary) bool { return c.Attributes != "" }):
 		r.Plan = withoutAttributes(r.Plan)
 	default:
