@@ -65,6 +65,8 @@ type app struct {
 	// ruleFiles and waivers are its -rules and -waive flags.
 	ruleFiles []string
 	waivers   []rules.Waiver
+	// stackWaivers are those that name a stack.
+	stackWaivers map[string][]rules.Waiver
 }
 
 func newApp() *app {

@@ -37,7 +37,7 @@ func (f *allFlags) register(cmd *cobra.Command) {
 
 // oneStackFlags name things in one stack, or write files there.
 var oneStackFlags = []string{
-	"target", "exclude", "target-file", "exclude-file", "replace", "waive", "generate-config-out", "write-moved", "state", "state-out", "backup",
+	"target", "exclude", "target-file", "exclude-file", "replace", "generate-config-out", "write-moved", "state", "state-out", "backup",
 }
 
 // check refuses the flags that need -all without it, and with it those for one stack, to which a command may add its own.
@@ -78,7 +78,8 @@ func (a *app) estateOptions() estate.Options {
 	concurrency, _ := a.cmd.Flags().GetInt(concurrencyFlag) // 0 for a command without the flag
 	return estate.Options{
 		Options: a.stackOptions(), Concurrency: cmp.Or(concurrency, defaultConcurrency()), ShowPlan: a.ui.view().PlannedAll,
-		StackUI: func(s *layout.Stack) stack.UI { return a.ui.of(s.Name).frontEnd() },
+		StackWaivers: a.stackWaivers,
+		StackUI:      func(s *layout.Stack) stack.UI { return a.ui.of(s.Name).frontEnd() },
 	}
 }
 

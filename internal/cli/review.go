@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/plinth-iac/plinth/internal/estate/joint"
 	"github.com/plinth-iac/plinth/internal/render"
 	"github.com/plinth-iac/plinth/internal/review"
 	"github.com/plinth-iac/plinth/internal/review/forge"
@@ -33,11 +35,11 @@ func (f *forgeFlags) register(cmd *cobra.Command) {
 
 func (a *app) reviewCommand() *cobra.Command {
 	var f forgeFlags
-	var digest bool
+	var digest, all bool
 	cmd := &cobra.Command{
 		Use:   "review [PLAN]",
 		Short: "Show a saved plan in a pull request's comment",
-		Long: "Show a saved plan in a pull request, in one comment for each stack.\n\n" +
+		Long: "Show a saved plan in a pull request, in one comment for each stack, or one for a plan of -all.\n\n" +
 			"A job of GitHub Actions, GitLab CI or Gitea Actions needs no flags.\n" +
 			"The token comes from GITHUB_TOKEN, GITLAB_TOKEN or GITEA_TOKEN.",
 		Example: "  plinth review next.plan\n" +
@@ -48,12 +50,15 @@ func (a *app) reviewCommand() *cobra.Command {
 			if digest == (len(args) == 1) {
 				return a.usageError(cmd, errors.New("give either a saved plan or -digest"))
 			}
+			if all && !digest {
+				return a.usageError(cmd, errors.New("-all goes with -digest; a saved plan says by itself whether it is of several stacks"))
+			}
 			target, err := f.target.Complete(a.env)
 			switch {
 			case err != nil:
 				return a.usageError(cmd, err)
 			case digest:
-				return a.printReviewedDigest(target, f.stack)
+				return a.printReviewedDigest(target, f, all)
 			default:
 				return a.postReview(target, f.stack, args[0])
 			}
@@ -63,15 +68,17 @@ func (a *app) reviewCommand() *cobra.Command {
 	f.register(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&digest, "digest", false, "print the digest from the comment on the merged pull request, for apply -expect")
+	flags.BoolVar(&all, "all", false, "with -digest, read the comment on the plan of all the stacks below this folder")
 	flags.IntVar(&f.target.Number, "pr", 0, "`NUMBER` of the pull request")
 	flags.StringVar(&f.target.Commit, "commit", "", "full `ID` of the commit that was planned or, with -digest, of the merge")
 	return cmd
 }
 
-func (a *app) postReview(target forge.Target, name, path string) error {
+// reportOf reads one stack's saved plan.
+func (a *app) reportOf(name, path string) (forge.Report, error) {
 	saved, err := a.readPlan(path)
 	if err != nil {
-		return err
+		return forge.Report{}, err
 	}
 	p := saved.Plan
 	name = cmp.Or(name, a.defaultStack(p.Workspace))
@@ -84,6 +91,46 @@ func (a *app) postReview(target forge.Target, name, path string) error {
 		err := render.Markdown(&text, p, render.DocumentOptions{MaxSize: maxSize, Title: name, Since: around.Since, Link: around.Link})
 		return text.String(), err
 	}
+	return report, nil
+}
+
+// jointReportOf reads a saved plan of several stacks.
+func (a *app) jointReportOf(name, path string) (forge.Report, error) {
+	p, err := a.readJointPlan(path)
+	if err != nil {
+		return forge.Report{}, err
+	}
+	report := forge.Report{
+		Stack: cmp.Or(name, a.jointName()), Summary: p.Summary(), Stacks: []string{},
+		Failed: p.Errored(), NoChanges: !p.HasChanges() && len(p.Diagnostics) == 0, Counts: render.JointSummary(p),
+	}
+	for _, s := range p.Stacks {
+		if s.Failed() || s.Plan.HasChanges() {
+			report.Stacks = append(report.Stacks, s.Name)
+		}
+		if s.Plan != nil {
+			report.FailedRules += s.Plan.Rules.Count(rules.Failed)
+		}
+	}
+	report.Markdown = func(maxSize int, around forge.Surroundings) (string, error) {
+		opts := a.documentOptions(formatFlags{maxSize: maxSize}, p.Diagnostics)
+		opts.Title, opts.Since, opts.Link = report.Stack, around.Since, around.Link
+		var text strings.Builder
+		err := render.JointMarkdown(&text, p, opts)
+		return text.String(), err
+	}
+	return report, nil
+}
+
+func (a *app) postReview(target forge.Target, name, path string) error {
+	read := a.reportOf
+	if joint.IsFile(a.env, path) {
+		read = a.jointReportOf
+	}
+	report, err := read(name, path)
+	if err != nil {
+		return err
+	}
 	var posted forge.Posted
 	client, err := forge.Open(target, a.env, a.ui.notice)
 	if err == nil {
@@ -93,7 +140,7 @@ func (a *app) postReview(target forge.Target, name, path string) error {
 	if err != nil {
 		failure = a.ui.fail("Cannot post the plan", "%s.", err)
 	} else {
-		a.ui.say(postedMessages[posted.Outcome], name, target.Number)
+		a.ui.say(postedMessages[posted.Outcome], report.Stack, target.Number)
 	}
 	if posted.StatusError != nil {
 		a.warn("Cannot set the commit status", "%s.", posted.StatusError)
@@ -113,8 +160,8 @@ var postedMessages = map[forge.Outcome]string{
 	forge.Silent:     "The plan of %q has no changes, so pull request %d gets no comment.",
 }
 
-func (a *app) printReviewedDigest(target forge.Target, name string) error {
-	workspace, err := stack.SelectedWorkspace(a.env)
+func (a *app) printReviewedDigest(target forge.Target, f forgeFlags, all bool) error {
+	name, err := a.commentName(f, all)
 	if err != nil {
 		return err
 	}
@@ -123,7 +170,7 @@ func (a *app) printReviewedDigest(target forge.Target, name string) error {
 	notify := func(text string) { fmt.Fprintln(os.Stderr, text) }
 	client, err := forge.Open(target, a.env, notify)
 	if err == nil {
-		digest, err = client.ReviewedDigest(a.ctx, cmp.Or(name, a.defaultStack(workspace)))
+		digest, err = client.ReviewedDigest(a.ctx, name)
 	}
 	if errors.Is(err, forge.ErrNoComment) {
 		a.warn("No plan was posted", "This is the digest of a plan with no changes, since %s.", err)
@@ -135,6 +182,18 @@ func (a *app) printReviewedDigest(target forge.Target, name string) error {
 	_, err = fmt.Fprintln(a.ui.out, digest)
 	return err
 }
+
+// commentName names the comment of a run in this folder.
+func (a *app) commentName(f forgeFlags, all bool) (string, error) {
+	if all {
+		return cmp.Or(f.stack, a.jointName()), nil
+	}
+	workspace, err := stack.SelectedWorkspace(a.env)
+	return cmp.Or(f.stack, a.defaultStack(workspace)), err
+}
+
+// jointName is FOLDER/**, so that it differs from the name of a stack in that folder.
+func (a *app) jointName() string { return path.Join(forge.CheckoutOf(a.env).Folder, "**") }
 
 // defaultStack is FOLDER or FOLDER:WORKSPACE, and the same in every checkout.
 func (a *app) defaultStack(workspace string) string {

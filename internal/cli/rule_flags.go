@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/plinth-iac/plinth/internal/estate"
 	"github.com/plinth-iac/plinth/internal/review/rules"
 )
 
@@ -22,9 +23,16 @@ func (a *app) registerRuleFiles(cmd *cobra.Command) {
 // registerRules is for a command that changes objects, or plans to.
 func (a *app) registerRules(cmd *cobra.Command) {
 	a.registerRuleFiles(cmd)
-	cmd.Flags().Func("waive", "exempt one instance from one rule, as `RULE:ADDRESS`; may be repeated", func(text string) error {
-		waiver, err := rules.ParseWaiver(text)
-		a.waivers = append(a.waivers, waiver)
+	cmd.Flags().Func("waive", "exempt one instance from one rule, as `RULE:ADDRESS`, or with -all as RULE:[STACK] ADDRESS; may be repeated", func(text string) error {
+		name, waiver, err := estate.ParseWaiver(text)
+		if name == "" {
+			a.waivers = append(a.waivers, waiver)
+			return err
+		}
+		if a.stackWaivers == nil {
+			a.stackWaivers = map[string][]rules.Waiver{}
+		}
+		a.stackWaivers[name] = append(a.stackWaivers[name], waiver)
 		return err
 	})
 }

@@ -61,6 +61,9 @@ func (a *app) stackOptions() stack.Options {
 
 // open opens the run's one stack, which Main closes.
 func (a *app) open() (*stack.Stack, error) {
+	if len(a.stackWaivers) > 0 {
+		return nil, a.usageError(a.cmd, errors.New("a waiver that names a stack needs -all"))
+	}
 	s, err := stack.Open(a.ctx, a.stackOptions())
 	a.opened.Store(s)
 	return s, err

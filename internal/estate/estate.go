@@ -18,6 +18,7 @@ import (
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/estate/joint"
 	"github.com/plinth-iac/plinth/internal/estate/layout"
+	"github.com/plinth-iac/plinth/internal/review/rules"
 	"github.com/plinth-iac/plinth/internal/stack"
 )
 
@@ -29,6 +30,8 @@ type Options struct {
 	StackUI func(*layout.Stack) stack.UI
 	// ShowPlan shows the plan of all the stacks, before it is approved.
 	ShowPlan func(*joint.Plan) error
+	// StackWaivers has the waivers that name a stack, by its name.
+	StackWaivers map[string][]rules.Waiver
 	// Concurrency is how many stacks run at once.
 	Concurrency int
 }
@@ -107,6 +110,7 @@ func (e *Estate) report(diags hcl.Diagnostics) error {
 func (e *Estate) stackOptions(s *layout.Stack) stack.Options {
 	opts := e.opts.Options
 	opts.Env, opts.UI, opts.Inputs = s.Env, e.opts.StackUI(s), nil
+	opts.Waivers = e.waiversOf(s)
 	opts.Member = e.member(s)
 	for _, file := range s.VarFiles {
 		opts.Inputs = append(opts.Inputs, config.InputFlag{File: true, Text: file})

@@ -55,13 +55,13 @@ func (e *Estate) checkOptions(f stack.PlanOptions) hcl.Diagnostics {
 		given bool
 	}{
 		{"-target", len(f.Targets) > 0}, {"-exclude", len(f.Excludes) > 0}, {"-replace", len(f.Replace) > 0},
-		{"-waive", len(e.opts.Waivers) > 0}, {"-write-moved", f.WriteMoved != ""},
+		{"-write-moved", f.WriteMoved != ""},
 	} {
 		if option.given {
 			return diag.Error(nil, "Option is for one stack", "%s cannot be used with -all. Run the command in that stack's folder.", option.name)
 		}
 	}
-	return e.checkVariables()
+	return append(e.checkWaivers(), e.checkVariables()...)
 }
 
 func (e *Estate) checkVariables() (diags hcl.Diagnostics) {
