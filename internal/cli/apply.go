@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 
 	"github.com/spf13/cobra"
 
+	"github.com/plinth-iac/plinth/internal/estate"
 	"github.com/plinth-iac/plinth/internal/stack"
 )
 
@@ -14,7 +16,7 @@ func (a *app) applyCommand() *cobra.Command {
 	cmd := a.applying(&f, &cobra.Command{
 		Use:     "apply [PLAN]",
 		Short:   "Plan and make the changes, or make those of a saved plan",
-		Example: "  plinth apply\n  plinth apply next.plan\n  plinth apply -merged",
+		Example: "  plinth apply\n  plinth apply next.plan\n  plinth apply -merged\n  plinth apply -all",
 		Args:    a.arguments(0, 1),
 	})
 	f.registerModes(cmd)
@@ -25,43 +27,43 @@ func (a *app) destroyCommand() *cobra.Command {
 	return a.applying(&planFlags{destroy: true}, &cobra.Command{
 		Use:     "destroy",
 		Short:   "Destroy everything in state, dependents first",
-		Example: "  plinth destroy\n  plinth destroy -auto-approve",
+		Example: "  plinth destroy\n  plinth destroy -auto-approve\n  plinth destroy -all",
 		Args:    a.arguments(0, 0),
 	})
 }
 
 func (a *app) applying(f *planFlags, cmd *cobra.Command) *cobra.Command {
 	var opts stack.ApplyOptions
-	a.onStack(cmd, func(s *stack.Stack, args []string) error {
-		if err := f.check(a.env); err != nil {
-			return a.usageError(cmd, err)
-		}
-		if opts.ReviewedPlan != "" && opts.Expect == "" {
-			return a.usageError(cmd, errors.New("-reviewed-plan tells how a plan differs from the one of -expect, so it needs that option too"))
-		}
-		opts.PlanOptions = f.PlanOptions
-		if a.merged != nil && (len(args) > 0 || opts.Expect != "") {
-			return a.usageError(cmd, errors.New("-merged takes the reviews from the comments, so it needs no saved plan and no -expect"))
-		}
-		if a.merged != nil && (f.refreshOnly || len(f.Targets)+len(f.Excludes) > 0) {
-			return a.usageError(cmd, errors.New("-merged reports on all that was merged, so it takes no -refresh-only, -target or -exclude"))
-		}
-		if a.merged != nil {
+	var all allFlags
+	onOne := a.onStack(cmd, func(s *stack.Stack, args []string) error {
+		switch {
+		case a.merged != nil:
 			return a.applyMerged(s, cmd.Name(), opts)
-		}
-		opts.Approved = opts.Approved || opts.Expect != ""
-		if len(args) == 0 && a.ui.streaming && !opts.Approved {
-			return a.ui.fail("Plan file or auto-approve required", "With -json plinth asks nothing. Pass -auto-approve, or apply a saved plan.")
-		}
-		if len(args) == 0 {
+		case len(args) == 0:
 			return s.Apply(cmd.Name(), opts)
 		}
-		err := s.ApplySaved(args[0], opts)
+		return s.ApplySaved(args[0], opts)
+	}).RunE
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		if err := cmp.Or(all.checkSaved(cmd, a.env, args), all.check(cmd), f.check(a.env), a.checkApproval(f, opts, args)); err != nil {
+			return a.usageError(cmd, err)
+		}
+		opts.PlanOptions, opts.Approved = f.PlanOptions, opts.Approved || opts.Expect != ""
+		if len(args) == 0 && a.merged == nil && a.ui.streaming && !opts.Approved {
+			return a.ui.fail("Plan file or auto-approve required", "With -json plinth asks nothing. Pass -auto-approve, or apply a saved plan.")
+		}
+		var err error
+		if all.all {
+			err = a.applyAll(cmd.Name(), estate.ApplyOptions{ApplyOptions: opts, Changed: all.changed}, args)
+		} else {
+			err = onOne(cmd, args)
+		}
 		if errors.Is(err, stack.ErrPlanIsSaved) {
 			return a.usageError(cmd, err)
 		}
 		return err
-	})
+	}
+	all.register(cmd)
 	a.registerPlanFlags(cmd, f)
 	cmd.Flags().BoolVar(&opts.Approved, "auto-approve", false, "do not ask before making the changes")
 	cmd.Flags().Func("expect", "go ahead without asking if the plan has this `DIGEST`, or is what is left of that plan; refuse if not", func(text string) error {
@@ -78,6 +80,20 @@ func (a *app) applying(f *planFlags, cmd *cobra.Command) *cobra.Command {
 	a.registerRules(cmd)
 	a.registerStateOutput(cmd)
 	return cmd
+}
+
+// checkApproval refuses ways of approving an apply that do not go together.
+func (a *app) checkApproval(f *planFlags, opts stack.ApplyOptions, args []string) error {
+	switch {
+	case opts.ReviewedPlan != "" && opts.Expect == "":
+		return errors.New("-reviewed-plan tells how a plan differs from the one of -expect, so it needs that option too")
+	case a.merged == nil:
+	case len(args) > 0 || opts.Expect != "":
+		return errors.New("-merged takes the reviews from the comments, so it needs no saved plan and no -expect")
+	case f.refreshOnly || len(f.Targets)+len(f.Excludes) > 0:
+		return errors.New("-merged reports on all that was merged, so it takes no -refresh-only, -target or -exclude")
+	}
+	return nil
 }
 
 var digestPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)

@@ -29,14 +29,14 @@ func (a *app) planCommand() *cobra.Command {
 		Example: "  plinth plan\n  plinth plan -var region=eu-west-1 -out=next.plan\n  plinth plan -all -changed=origin/main",
 		Args:    a.arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := cmp.Or(all.check(cmd, "out"), f.check(a.env)); err != nil {
+			if err := cmp.Or(all.check(cmd), f.check(a.env)); err != nil {
 				return a.usageError(cmd, err)
 			}
 			if err := format.check(cmd, a.ui.streaming); err != nil {
 				return a.usageError(cmd, err)
 			}
 			if all.all {
-				made, err := a.planAllAs(format, estate.PlanOptions{PlanOptions: f.PlanOptions, Changed: all.changed}, out)
+				made, err := a.planAllAs(format, estate.PlanOptions{PlanOptions: f.PlanOptions, Changed: all.changed, Out: out}, out)
 				if err != nil {
 					return err
 				}

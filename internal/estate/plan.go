@@ -13,6 +13,7 @@ import (
 	"github.com/plinth-iac/plinth/internal/estate/layout"
 	"github.com/plinth-iac/plinth/internal/estate/upstream"
 	"github.com/plinth-iac/plinth/internal/stack"
+	"github.com/plinth-iac/plinth/state"
 )
 
 // PlanOptions are what the user asks of a joint plan.
@@ -49,6 +50,9 @@ type planned struct {
 	outputs, baseOutputs *upstream.Stack
 	// refused means that a rule refuses the plan.
 	refused bool
+	// cipher is set only for a plan that is to be saved.
+	cipher    state.Cipher
+	cipherErr error
 }
 
 // Plan plans each stack with the planned outputs of those upstream of it. Beside an error it may return an errored plan.
@@ -56,10 +60,10 @@ func (e *Estate) Plan(f PlanOptions) (*joint.Plan, error) { return e.planAll(f, 
 
 // planAll is the one loop that plans. If held is not nil it plans only those stacks, which the caller has opened, and leaves them open.
 func (e *Estate) planAll(f PlanOptions, held map[*layout.Stack]*stack.Stack) (*joint.Plan, error) {
-	if err := e.report(e.checkOptions(f.PlanOptions)); err != nil {
+	if err := e.report(append(e.checkOptions(f.PlanOptions), stack.CheckOut(f.Out)...)); err != nil {
 		return nil, err
 	}
-	p := &planning{Estate: e, options: f, held: held, results: map[*layout.Stack]*planned{}, stored: map[*layout.Stack]func() (*upstream.Stack, error){}}
+	p := e.newPlanning(f, held)
 	if f.Base != "" {
 		var diags hcl.Diagnostics
 		p.base, diags = e.openBase(f.Base)
@@ -70,14 +74,22 @@ func (e *Estate) planAll(f PlanOptions, held map[*layout.Stack]*stack.Stack) (*j
 	}
 	var stacks []*layout.Stack
 	for _, s := range e.Layout.Stacks {
-		p.results[s] = &planned{}
-		p.stored[s] = sync.OnceValues(func() (*upstream.Stack, error) { return e.storedOutputs(s) })
 		if held == nil || held[s] != nil {
 			stacks = append(stacks, s)
 			p.results[s].part = newPart(s)
 		}
 	}
-	return p.join(stacks, e.each(stacks, upstreamFirst, p.planStack))
+	made, err := p.join(stacks, e.each(stacks, upstreamFirst, p.planStack))
+	return made, cmp.Or(p.save(made), err)
+}
+
+func (e *Estate) newPlanning(f PlanOptions, held map[*layout.Stack]*stack.Stack) *planning {
+	p := &planning{Estate: e, options: f, held: held, results: map[*layout.Stack]*planned{}, stored: map[*layout.Stack]func() (*upstream.Stack, error){}}
+	for _, s := range e.Layout.Stacks {
+		p.results[s] = &planned{}
+		p.stored[s] = sync.OnceValues(func() (*upstream.Stack, error) { return e.storedOutputs(s) })
+	}
+	return p
 }
 
 func newPart(s *layout.Stack) *joint.Stack {
@@ -114,6 +126,9 @@ func (p *planning) planStack(s *layout.Stack) error {
 	result.part.Saved, result.part.Diagnostics = part.Saved, part.Diagnostics
 	if errors.Is(err, stack.ErrRuleFailed) { // the plan is whole, and a reviewer wants to see what follows from it
 		result.refused, err = true, nil
+	}
+	if p.options.Out != "" && part.Plan != nil {
+		result.cipher, result.cipherErr = opened.PlanCipher()
 	}
 	if p.held == nil {
 		err = cmp.Or(err, opened.Close())

@@ -11,6 +11,35 @@ import (
 	"github.com/plinth-iac/plinth/plan"
 )
 
+// save also keeps a plan that failed, so that it can be shown. That cannot be applied.
+func (p *planning) save(made *joint.Plan) error {
+	if p.options.Out == "" || p.ctx.Err() != nil {
+		return nil
+	}
+	results := map[*joint.Stack]*planned{}
+	for _, result := range p.results {
+		results[result.part] = result
+	}
+	hidden := p.opts.Secrets.Set()
+	kept := &joint.Plan{Mode: made.Mode, Diagnostics: hidden.Diagnostics(made.Diagnostics)}
+	for _, part := range made.Stacks {
+		copied, err := *part, results[part].cipherErr
+		if err != nil {
+			return err
+		}
+		if part.Plan == nil {
+			copied.Diagnostics = hidden.Diagnostics(part.Diagnostics)
+		} else if copied.File, err = plan.EncodeFile(part.Saved, results[part].cipher); err != nil {
+			return p.report(diag.Error(nil, "Failed to write plan file", "The plan of %s cannot be saved: %s.", part.Name, err))
+		}
+		kept.Stacks = append(kept.Stacks, &copied)
+	}
+	if err := joint.WriteFile(p.opts.Env, p.options.Out, kept); err != nil {
+		return p.report(diag.Error(nil, "Failed to write plan file", "%s.", err))
+	}
+	return nil
+}
+
 // ReadPlan is for showing a joint plan, and tells opts.Secrets of its secrets. Only an encrypted part needs the configuration.
 func ReadPlan(ctx context.Context, opts Options, path string) (*joint.Plan, error) {
 	e := &Estate{ctx: ctx, opts: opts}

@@ -101,13 +101,16 @@ func (s *Stack) summaryOf(path, digest string) ([]plan.Summary, error) {
 // needNoPlan is false for reviews of single changes. Those may be fewer than have been merged, which only a plan can show.
 func (r reviews) needNoPlan() bool { return r.finished && !r.byChange }
 
+// AlreadyAppliedText is what a run says whose result is AlreadyApplied.
+const AlreadyAppliedText = "The reviewed plan has been applied already, so nothing was changed."
+
 // sayAlreadyApplied ends a run that is a repeat of one that succeeded, with the same last lines.
 func (s *Stack) sayAlreadyApplied(mode plan.Mode) error {
 	if err := s.unlockState(); err != nil {
 		return err
 	}
 	s.outcome.Result = AlreadyApplied
-	s.say("The reviewed plan has been applied already, so nothing was changed.")
+	s.ui.Say(AlreadyAppliedText)
 	s.ui.Applied(mode, render.Counts{})
 	return nil
 }

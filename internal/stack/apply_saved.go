@@ -147,7 +147,8 @@ func (s *Stack) applyTimeValues(made *plan.Plan) (map[string]cty.Value, error) {
 	maps.DeleteFunc(s.inputs, func(name string, input config.Input) bool {
 		return !input.FromFlag() && (declared[name] == nil || !declared[name].Ephemeral)
 	})
-	values, diags := s.values(func(v *tree.Variable) bool { return v.Ephemeral })
+	fed := made.Review().Inputs // by plinth.hcl, once the stacks upstream have been applied
+	values, diags := s.values(func(v *tree.Variable) bool { return v.Ephemeral && !slices.Contains(fed, v.Name) })
 	if err := s.report(diags); err != nil {
 		return nil, err
 	}
@@ -155,7 +156,7 @@ func (s *Stack) applyTimeValues(made *plan.Plan) (map[string]cty.Value, error) {
 		v := declared[name]
 		given, ok := values[name]
 		switch {
-		case v.Ephemeral && !ok && v.Default == cty.NilVal:
+		case v.Ephemeral && !ok && v.Default == cty.NilVal && !slices.Contains(fed, name):
 			return nil, s.fail("No value for required variable", "%q is ephemeral, so the plan does not hold it. Give it again.", name)
 		case v.Ephemeral || !ok:
 			continue

@@ -8,6 +8,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/estate/upstream"
 	"github.com/plinth-iac/plinth/plan"
 	"github.com/plinth-iac/plinth/state"
@@ -34,11 +35,19 @@ type PlanOptions struct {
 // precious matches the files that a slip in -out must not overwrite.
 var precious = regexp.MustCompile(`(\.(tf|tofu|tfvars)(\.json)?|\.tfstate|\.lock\.hcl|plinth\.db)$`)
 
+// CheckOut refuses a name that a saved plan must not have.
+func CheckOut(out string) hcl.Diagnostics {
+	if precious.MatchString(out) {
+		return diag.Error(nil, "Invalid -out option", "%s is the name of a configuration or state file. Choose another for the plan.", out)
+	}
+	return nil
+}
+
 // Plan plans, and saves the plan in out if that is not "". If generated is not "", the blocks that
 // import targets lack are first written to that file. Beside an error it may return an errored plan.
 func (s *Stack) Plan(f PlanOptions, out, generated string) (*plan.Plan, error) {
-	if precious.MatchString(out) {
-		return nil, s.fail("Invalid -out option", "%s is the name of a configuration or state file. Choose another for the plan.", out)
+	if err := s.report(CheckOut(out)); err != nil {
+		return nil, err
 	}
 	if err := s.checkWriteMoved(f, out); err != nil {
 		return nil, err
@@ -46,8 +55,8 @@ func (s *Stack) Plan(f PlanOptions, out, generated string) (*plan.Plan, error) {
 	if err := s.loadGenerating(f, generated); err != nil {
 		return nil, err
 	}
-	if out != "" {
-		if err := s.preparePlanKey(); err != nil {
+	if out != "" { // planning would be wasted if the plan could not be encrypted
+		if _, err := s.PlanCipher(); err != nil {
 			return nil, err
 		}
 	}

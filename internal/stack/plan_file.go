@@ -18,16 +18,16 @@ import (
 	"github.com/plinth-iac/plinth/state"
 )
 
-// preparePlanKey comes before planning, which would be wasted if the plan could not be encrypted.
-func (s *Stack) preparePlanKey() error {
+// PlanCipher fetches the key that a saved plan is encrypted with. The cipher still works once the stack is closed.
+func (s *Stack) PlanCipher() (state.Cipher, error) {
 	settings, err := s.encryption()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if err := settings.Plan().Prepare(); err != nil {
-		return s.fail("Cannot encrypt the plan", "%s.", err)
+		return nil, s.fail("Cannot encrypt the plan", "%s.", err)
 	}
-	return nil
+	return settings.Plan(), nil
 }
 
 func (s *Stack) savePlan(path string, made *plan.Plan, diags hcl.Diagnostics, against *state.Snapshot, found plugins) error {

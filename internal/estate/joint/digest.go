@@ -99,3 +99,14 @@ func Part(whole review.Summary, stack string) review.Summary {
 	}
 	return part
 }
+
+// StackOf reverses Address, as far as the stack goes.
+func StackOf(address string) string {
+	rest := strings.TrimPrefix(address, "[")
+	if quoted, err := strconv.QuotedPrefix(rest); err == nil && rest[0] == '"' {
+		name, _ := strconv.Unquote(quoted) // it has just been checked
+		return name
+	}
+	name, _, _ := strings.Cut(rest, "]")
+	return name
+}

@@ -97,7 +97,6 @@ func encode(p *Plan) ([]byte, error) {
 		w.Text(s.Name)
 		w.Text(s.Dir)
 		wire.WriteList(&w, s.Upstream, w.Text)
-		wire.WriteMap(&w, s.Read, w.Text)
 		w.Bytes(s.File)
 		if len(s.File) == 0 { // a plan holds its own
 			writeDiagnostics(&w, s.Diagnostics)
@@ -111,7 +110,7 @@ func decode(message []byte) (*Plan, error) {
 	p := &Plan{Mode: plan.Mode(r.Below(int(plan.RefreshOnly)+1, "planning mode")), Diagnostics: readDiagnostics(r)}
 	named := map[string]bool{}
 	p.Stacks = wire.ReadList(r, func() *Stack {
-		s := &Stack{Name: r.Text(), Dir: r.Text(), Upstream: wire.ReadList(r, r.Text), Read: wire.ReadMap(r, r.Text), File: r.Bytes()}
+		s := &Stack{Name: r.Text(), Dir: r.Text(), Upstream: wire.ReadList(r, r.Text), File: r.Bytes()}
 		if len(s.File) == 0 {
 			s.Diagnostics = readDiagnostics(r)
 		}

@@ -32,9 +32,6 @@ type Stack struct {
 	plan.Saved
 	// File is Saved as a plan file holds it, encrypted as the stack's settings say. Only a plan that is saved has it.
 	File []byte
-	// Read has, by name, the checksum of the outputs that it read from each upstream stack that is not in the plan.
-	// Only a plan that is saved has it. Do not show one: it would let anyone test guesses of a secret.
-	Read map[string]string
 	// Diagnostics are those of planning it.
 	Diagnostics hcl.Diagnostics
 }
