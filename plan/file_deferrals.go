@@ -46,7 +46,7 @@ func (w fileWriter) roundNotes(c *Change) {
 	notes := change.NotesOf(c)
 	w.Flags(notes.Kept, notes.DeleteDeferred, notes.Arguments != cty.NilVal, notes.Turn != nil)
 	if notes.Turn != nil {
-		w.Flags(notes.Turn.First)
+		w.Flags(notes.Turn.First, notes.Turn.UserGoes)
 		w.Text(notes.Turn.Why)
 	}
 	if notes.Arguments != cty.NilVal {
@@ -61,7 +61,7 @@ func (r fileReader) roundNotes(c *Change) {
 	r.Flags(&notes.Kept, &notes.DeleteDeferred, &hasArguments, &hasTurn)
 	if hasTurn {
 		notes.Turn = &change.Turn{}
-		r.Flags(&notes.Turn.First)
+		r.Flags(&notes.Turn.First, &notes.Turn.UserGoes)
 		notes.Turn.Why = r.Text()
 	}
 	if hasArguments {

@@ -122,14 +122,14 @@ func (t *turns) obstacle(c *Change, outlives bool) string {
 	return ""
 }
 
-func (t *turns) GoLast(why map[*Change]string) hcl.Diagnostics {
-	t.hold(why)
+func (t *turns) GoLast(held map[*Change]*change.Turn) hcl.Diagnostics {
+	t.hold(held)
 	return t.settle()
 }
 
-func (t *turns) hold(why map[*Change]string) {
+func (t *turns) hold(held map[*Change]*change.Turn) {
 	used := newUses(t.program)
-	used.add(slices.DeleteFunc(slices.Clone(t.Changes), func(c *Change) bool { return why[c] == "" || t.CannotWait(c) }))
+	used.add(slices.DeleteFunc(slices.Clone(t.Changes), func(c *Change) bool { return held[c] == nil || t.CannotWait(c) }))
 	for _, c := range t.Changes {
 		notes := change.NotesOf(c)
 		// A kept object has a turn for the sake of the round that may delete it.
@@ -137,10 +137,10 @@ func (t *turns) hold(why map[*Change]string) {
 			continue
 		}
 		switch user := used.by(c); {
-		case why[c] != "":
-			notes.Turn = &change.Turn{Why: why[c]}
+		case held[c] != nil:
+			notes.Turn = held[c]
 		case user != nil:
-			notes.Turn = &change.Turn{Why: user.Addr.Instance.String() + " depends on it, and another stack still uses that"}
+			notes.Turn = &change.Turn{UserGoes: held[user].UserGoes, Why: user.Addr.Block().String() + " depends on it, and another stack still uses that"}
 		default:
 			continue
 		}
@@ -157,23 +157,28 @@ func (t *turns) settle() hcl.Diagnostics {
 }
 
 // keepTurns has a later round go on waiting for the stacks downstream. The round after a Complete one is the last pass itself.
-func (pl *planner) keepTurns() hcl.Diagnostics {
+func (pl *planner) keepTurns() (diags hcl.Diagnostics) {
 	if pl.previous.Complete() {
 		return nil
 	}
-	held, why := map[addr.Instance]string{}, map[*Change]string{}
+	earlier, held := map[addr.Instance]*change.Turn{}, map[*Change]*change.Turn{}
 	for _, c := range pl.previous.Changes {
 		if turn := change.NotesOf(c).Turn; turn != nil && !turn.First {
-			held[c.Addr.Instance] = turn.Why
+			earlier[c.Addr.Instance] = turn
 		}
 	}
+	if len(earlier) == 0 {
+		return nil
+	}
+	t := newTurns(pl.plan, pl.program, nil)
 	for _, c := range pl.plan.Changes {
-		if held[c.Addr.Instance] != "" {
-			why[c] = held[c.Addr.Instance]
+		turn := earlier[c.Addr.Instance]
+		held[c] = turn
+		if turn != nil && turn.UserGoes && t.CannotWait(c) {
+			diags = append(diags, diag.For(c.Addr, diag.Error(nil, "A later round would delete an object that another stack uses",
+				"%s must be deleted to make way for a new object, but %s. Plan all the stacks again, which can now delete its users first.", c.Addr, turn.Why))...)
 		}
 	}
-	if len(why) > 0 {
-		newTurns(pl.plan, pl.program, nil).hold(why)
-	}
-	return nil
+	t.hold(held)
+	return diags
 }

@@ -27,11 +27,11 @@ func Order(l *layout.Layout, made *joint.Plan) hcl.Diagnostics {
 	if !slices.ContainsFunc(stacks, func(s *stack) bool { return s.deletes }) {
 		return diags
 	}
-	retaken := map[*plan.Change]bool{}
+	successors, retaken := map[*plan.Change]*plan.Change{}, map[*plan.Change]bool{}
 	for _, t := range made.Transfers() {
-		retaken[t.Deleted] = t.Named
+		successors[t.Deleted], retaken[t.Deleted] = t.Created, t.Named
 	}
-	names := indexNames(stacks)
+	names := indexNames(stacks, successors)
 	for _, s := range stacks {
 		names.findHolders(s)
 	}
@@ -48,7 +48,7 @@ func ExportsDeleted(p *plan.Plan) bool {
 	if !slices.ContainsFunc(p.Changes, mayBeDeleted) {
 		return false
 	}
-	return slices.ContainsFunc(indexNames([]*stack{{plan: p}}).all, func(n *name) bool { return n.output != "" && n.mayGo() })
+	return slices.ContainsFunc(indexNames([]*stack{{plan: p}}, nil).all, func(n *name) bool { return n.output != "" && n.mayGo() })
 }
 
 // stack is one of the layout's, with what is found out about it.

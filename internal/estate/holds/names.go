@@ -30,7 +30,7 @@ type name struct {
 	// output is one that has the value now, or "". With withdrawn, none is known to have it after the plan.
 	output    string
 	withdrawn bool
-	// survives means that an object of a deleted one's type is created with it, in any stack.
+	// survives means that an object of a deleted one's type is created with it.
 	survives bool
 	holders  []*holder
 }
@@ -49,9 +49,9 @@ type names struct {
 	byText map[string][]*name
 }
 
-func indexNames(stacks []*stack) names {
+// indexNames takes, for each delete of an object that another stack creates, that create.
+func indexNames(stacks []*stack, successors map[*plan.Change]*plan.Change) names {
 	ns := names{byText: map[string][]*name{}}
-	lasting := map[typedText]bool{}
 	for _, s := range stacks {
 		if s.plan == nil {
 			continue
@@ -67,10 +67,16 @@ func indexNames(stacks []*stack) names {
 			}
 		}
 		noteOutputs(s.plan, own)
-		noteLasting(s.plan, lasting)
-	}
-	for _, n := range ns.all {
-		n.survives = slices.ContainsFunc(n.deleted, func(c *plan.Change) bool { return survives(n.text, c, lasting) })
+		given := map[typedText]bool{}
+		for _, c := range s.plan.Changes {
+			noteGiven(c, given)
+			if successors[c] != nil {
+				noteGiven(successors[c], given)
+			}
+		}
+		for _, n := range own {
+			n.survives = slices.ContainsFunc(n.deleted, func(c *plan.Change) bool { return survives(n.text, c, given) })
+		}
 	}
 	return ns
 }
@@ -121,21 +127,20 @@ type typedText struct {
 	typeName, text string
 }
 
-// noteLasting adds the values that will name an object, as far as the plan knows them.
-func noteLasting(p *plan.Plan, lasting map[typedText]bool) {
-	for _, c := range p.Changes {
-		if c.Action.Creates() {
-			for _, attribute := range slices.Concat(resource.Referable, resource.Naming(c.Addr.Type, resource.UsualIDs)) {
-				lasting[typedText{c.Addr.Type, resource.UnmarkedText(c.After, attribute)}] = true
-			}
-		}
+// noteGiven adds the values that will name a new object, as far as its plan knows them.
+func noteGiven(c *plan.Change, given map[typedText]bool) {
+	if !c.Action.Creates() {
+		return
+	}
+	for _, attribute := range slices.Concat(resource.Referable, resource.Naming(c.Addr.Type, resource.UsualIDs)) {
+		given[typedText{c.Addr.Type, resource.UnmarkedText(c.After, attribute)}] = true
 	}
 }
 
 // survives also counts a value such as an ARN, which no plan knows in advance, if it ends in a name that is given again.
-func survives(text string, c *plan.Change, lasting map[typedText]bool) bool {
+func survives(text string, c *plan.Change, given map[typedText]bool) bool {
 	last := text[strings.LastIndexAny(text, ":/")+1:]
-	return lasting[typedText{c.Addr.Type, text}] || last != "" && lasting[typedText{c.Addr.Type, last}]
+	return given[typedText{c.Addr.Type, text}] || last != "" && given[typedText{c.Addr.Type, last}]
 }
 
 // minDistinctive is the length of the shortest ids that clouds issue, such as i-1a2b3c4d.

@@ -29,7 +29,7 @@ func (s *stack) takeTurns(retaken map[*plan.Change]bool) (diags hcl.Diagnostics)
 	if len(s.first) > 0 {
 		diags = append(diags, s.within(turns.GoFirst(s.first))...)
 	}
-	last := map[*plan.Change]string{}
+	last := map[*plan.Change]*change.Turn{}
 	for _, n := range s.held {
 		diags = append(diags, n.checkLost()...)
 		diags = append(diags, n.hurryHolders(turns)...)
@@ -50,18 +50,20 @@ func (s *stack) within(diags hcl.Diagnostics) hcl.Diagnostics {
 }
 
 // keepForHolders asks for the name's objects to last until their holders have changed.
-func (n *name) keepForHolders(last map[*plan.Change]string) {
-	needs := (*holder).changes
-	if !n.mayGo() { // what it depends on may go, and must outlive a holder that is deleted
-		needs = func(h *holder) bool { return h.Action.Deletes() }
+func (n *name) keepForHolders(last map[*plan.Change]*change.Turn) {
+	// Even if the objects stay, what they depend on may go, and must outlive a holder that is deleted.
+	i := slices.IndexFunc(n.holders, func(h *holder) bool { return h.Action.Deletes() })
+	if i < 0 && n.mayGo() {
+		i = slices.IndexFunc(n.holders, (*holder).changes)
 	}
-	i := slices.IndexFunc(n.holders, needs)
 	if i < 0 {
 		return
 	}
-	why := n.holders[i].String() + " still uses it"
+	turn := &change.Turn{UserGoes: n.holders[i].Action.Deletes(), Why: n.holders[i].String() + " still uses it"}
 	for _, c := range slices.Concat(n.deleted, n.staying) {
-		last[c] = cmp.Or(last[c], why)
+		if last[c] == nil || !last[c].UserGoes {
+			last[c] = turn
+		}
 	}
 }
 

@@ -6,6 +6,8 @@ import "github.com/hashicorp/hcl/v2"
 type Turn struct {
 	// First means before any stack upstream is changed. Otherwise it is after every stack downstream has been.
 	First bool
+	// UserGoes means that what uses the object is deleted too, so a later round may not delete the object to make way for another.
+	UserGoes bool
 	// Why is a clause that holds no value, such as "aws_instance.web in stack app still uses it".
 	Why string
 }
@@ -35,5 +37,5 @@ type Turns interface {
 	// AwaitsVerdict reports whether a rule may yet refuse the replacement that a delete serves.
 	AwaitsVerdict(c *Change) bool
 	// GoLast keeps these objects, and all that they depend on, until the last pass. It passes over the deletes that cannot wait.
-	GoLast(why map[*Change]string) hcl.Diagnostics
+	GoLast(held map[*Change]*Turn) hcl.Diagnostics
 }
