@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/mod/sumdb/dirhash"
@@ -66,14 +67,25 @@ func (p Project) hashDir(dir string) (string, error) {
 		l.remember(local, hash)
 		return hash, nil
 	}
-	settled := time.Since(l.newest) >= clockTick
-	hash, err := dirhash.HashDir(l.dir, "", dirhash.Hash1)
-	if err == nil && settled {
-		l.remember(local, hash)
-		l.remember(shared, hash)
+	read := func() (string, error) { return dirhash.HashDir(l.dir, "", dirhash.Hash1) }
+	if settled := time.Since(l.newest) >= clockTick; !settled {
+		return read()
 	}
-	return hash, err
+	once, _ := hashes.LoadOrStore(p.hashKey(l), sync.OnceValues(read))
+	hash, err := once.(func() (string, error))()
+	if err != nil {
+		hashes.Delete(p.hashKey(l))
+		return "", err
+	}
+	l.remember(local, hash)
+	l.remember(shared, hash)
+	return hash, nil
 }
+
+// hashes maps a hashKey to a func() (string, error), so that the stacks of one run read a package once.
+var hashes sync.Map
+
+func (p Project) hashKey(l listing) [3]string { return [3]string{p.cli().checksumDir, l.dir, l.stamp} }
 
 // rememberCopy records the checksum of files that plinth has just written. It
 // backdates them, so that any later write changes their stamp.
@@ -94,6 +106,7 @@ func (p Project) rememberCopy(dir, hash string) {
 	}
 	if l, err = p.listPackage(dir); err == nil {
 		l.remember(p.memoDir(), hash)
+		hashes.Store(p.hashKey(l), func() (string, error) { return hash, nil })
 	}
 }
 

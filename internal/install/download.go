@@ -91,7 +91,7 @@ func (d download) open(ctx context.Context, file packed, entry lockEntry, at sta
 	case !entry.accepts(hash) && !entry.accepts(zipHash):
 		return staged{}, fmt.Errorf("%w. If that file was made on another platform, add this one with `plinth providers lock`", mismatch(location))
 	}
-	result := staged{hash, d.vouched, d.trust}
+	result := staged{hash, zipHash, d.vouched, d.trust}
 	if slices.Contains(d.promised, zipHash) {
 		result.vouched = slices.Concat(d.vouched, []string{zipHash})
 	}

@@ -62,6 +62,10 @@ type Options struct {
 	// PluginDirs replaces every other source.
 	PluginDirs            []string
 	Upgrade, ReadOnlyLock bool
+	// KeepUnused leaves the lock file's other entries, which another stack of the folder may need.
+	KeepUnused bool
+	// Batch is nil for a project that is initialised alone.
+	Batch *Batch
 	// Report, if set, gets lines of progress, on the caller's goroutine.
 	Report func(line string)
 }
@@ -80,17 +84,19 @@ func (p Project) InstallProviders(ctx context.Context, reqs map[addr.Provider]Re
 	reqs = maps.Clone(reqs)
 	maps.DeleteFunc(reqs, func(provider addr.Provider, _ Requirement) bool { return provider.IsBuiltin() })
 	if o.ReadOnlyLock {
-		if diags := p.checkReadOnly(before, reqs); diags != nil {
+		if diags := p.checkReadOnly(before, reqs, o.KeepUnused); diags != nil {
 			return diags
 		}
 	}
 
+	p = o.Batch.withCache(p)
 	in := installer{p, o.Report, p.methods(o.PluginDirs), "Cannot install provider ", before.only(p.Home, func(provider addr.Provider) bool {
 		_, required := reqs[provider.Canonical()]
-		return required && (o.ReadOnlyLock || p.overridden(provider))
+		return required && (o.ReadOnlyLock || p.overridden(provider)) || !required && o.KeepUnused
 	})}
 	sources := slices.DeleteFunc(sourcesOf(reqs), p.overridden)
 	diags = append(p.OverrideWarning(reqs), in.eachProvider(ctx, sources, func(t *task, source addr.Provider) (lockEntry, error) {
+		t.batch = o.Batch
 		return t.install(ctx, before, source, reqs[source.Canonical()], o)
 	})...)
 	unchanged := in.lock.sameSelections(before) && (o.ReadOnlyLock || !before.belongsElsewhere(p.Home))
@@ -105,7 +111,7 @@ func (p Project) InstallProviders(ctx context.Context, reqs map[addr.Provider]Re
 	return append(diags, in.writeLock()...)
 }
 
-func (p Project) checkReadOnly(lock *lockFile, reqs map[addr.Provider]Requirement) hcl.Diagnostics {
+func (p Project) checkReadOnly(lock *lockFile, reqs map[addr.Provider]Requirement, keepUnused bool) hcl.Diagnostics {
 	var changes []string
 	for _, provider := range sortedProviders(reqs) {
 		if _, locked := lock.find(provider); !locked && !p.overridden(provider) {
@@ -113,7 +119,7 @@ func (p Project) checkReadOnly(lock *lockFile, reqs map[addr.Provider]Requiremen
 		}
 	}
 	for _, provider := range sortedProviders(lock.entries) {
-		if _, required := reqs[provider.Canonical()]; !required {
+		if _, required := reqs[provider.Canonical()]; !required && !keepUnused {
 			changes = append(changes, "has "+provider.Short()+", which is no longer required")
 		}
 	}

@@ -32,7 +32,7 @@ func (z packed) stage(ctx context.Context, t *task, entry lockEntry, at staging)
 	if !entry.accepts(hash) && !entry.accepts(zipHash) {
 		return staged{}, mismatch(string(z))
 	}
-	return staged{hash: hash}, nil
+	return staged{hash: hash, archiveHash: zipHash}, nil
 }
 
 // hash is the zh: checksum, of the file as it is.

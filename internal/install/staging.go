@@ -18,8 +18,8 @@ func (s staging) dir() string { return filepath.Join(s.scratch, "package") }
 
 // staged is what was learnt about a package that passed its checks.
 type staged struct {
-	// hash is its h1: checksum.
-	hash string
+	// hash is its h1: checksum, and archiveHash the zh: one of the archive that it came in, if any.
+	hash, archiveHash string
 	// vouched holds further checksums for the lock file.
 	vouched []string
 	// trust tells the user why it was believed.
@@ -39,7 +39,7 @@ func (t *task) place(ctx context.Context, from pkg, entry lockEntry) (staged, er
 	if _, isUnpacked := from.(unpacked); isUnpacked || t.cli().pluginCacheDir == "" {
 		return t.placeInProject(ctx, from, entry)
 	}
-	result, err := t.fillCache(ctx, from, entry)
+	result, err := t.batch.fillCache(ctx, t, from, entry)
 	if err != nil {
 		return result, err
 	}

@@ -31,6 +31,7 @@ type task struct {
 	methods  []method
 	client   *remote.Client
 	platform string
+	batch    *Batch
 	// note shows a line at once.
 	note  func(string)
 	steps chan string

@@ -71,11 +71,8 @@ func (p *provider) Catalog(ctx context.Context) (*providers.Catalog, hcl.Diagnos
 }
 
 // load fills s from the cache on disk, or else from the process.
-func (p *provider) load(ctx context.Context, s *sharedCatalog) (diags hcl.Diagnostics) {
-	listing := s.cache.Load()
-	if listing == nil {
-		listing, diags = p.fetch(ctx, s.cache)
-	}
+func (p *provider) load(ctx context.Context, s *sharedCatalog) hcl.Diagnostics {
+	listing, diags := p.list(ctx, s.cache)
 	if listing == nil {
 		return diags
 	}
@@ -91,6 +88,36 @@ func (p *provider) load(ctx context.Context, s *sharedCatalog) (diags hcl.Diagno
 	}
 	s.catalog, s.fetchOptional = catalog, listing.FetchOptional()
 	return diags
+}
+
+// firstFetches maps a schemas.Cache, without its Env, to a channel that closes once one stack has tried to fill it.
+var firstFetches sync.Map
+
+// list spares the stacks of a run from all asking for large schemas at once, on a machine that has not cached them.
+func (p *provider) list(ctx context.Context, cache schemas.Cache) (*schemas.Listing, hcl.Diagnostics) {
+	if listing := cache.Load(); listing != nil {
+		return listing, nil
+	}
+	if cache.Dir == "" {
+		return p.fetch(ctx, cache)
+	}
+	key := cache
+	key.Env = nil
+	found, later := firstFetches.LoadOrStore(key, make(chan struct{}))
+	done := found.(chan struct{})
+	if !later {
+		defer close(done)
+		return p.fetch(ctx, cache)
+	}
+	select {
+	case <-done:
+	case <-ctx.Done():
+		return nil, p.unavailable(ctx.Err())
+	}
+	if listing := cache.Load(); listing != nil {
+		return listing, nil
+	}
+	return p.fetch(ctx, cache)
 }
 
 // fetch asks the process for its schemas and caches them.
