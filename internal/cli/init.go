@@ -3,24 +3,38 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/plinth-iac/plinth/internal/estate"
 	"github.com/plinth-iac/plinth/internal/stack"
 )
 
 func (a *app) initCommand() *cobra.Command {
 	var f stack.InitOptions
 	var lockfile string
+	readLockfileMode := func() error {
+		if lockfile != "readonly" && lockfile != "" {
+			return a.ui.fail("Invalid -lockfile option", "The only mode is \"readonly\", not %q.", lockfile)
+		}
+		f.Providers.ReadOnlyLock = lockfile != ""
+		return nil
+	}
 	cmd := a.onStack(&cobra.Command{
 		Use:     "init",
 		Short:   "Install modules and providers, and set up the backend",
 		Example: "  plinth init\n  plinth init -upgrade\n  plinth init -backend-config=prod.s3.tfbackend",
 		Args:    a.arguments(0, 0),
 	}, func(s *stack.Stack, _ []string) error {
-		if lockfile != "readonly" && lockfile != "" {
-			return a.ui.fail("Invalid -lockfile option", "The only mode is \"readonly\", not %q.", lockfile)
+		if err := readLockfileMode(); err != nil {
+			return err
 		}
-		f.Providers.ReadOnlyLock = lockfile != ""
 		return s.Init(f)
 	})
+	// The order of the stacks comes from their files, so it could not allow for -backend-config.
+	a.orOnAll(cmd, func(e *estate.Estate, sel *estate.Selection) error {
+		if err := readLockfileMode(); err != nil {
+			return err
+		}
+		return a.initAll(e, sel, f)
+	}, "backend-config", "from-module")
 	registerPrompt(cmd)
 	a.registerStream(cmd)
 	registerLocking(cmd, &f.Locking)

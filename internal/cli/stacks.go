@@ -8,6 +8,7 @@ import (
 
 func (a *app) stacksCommand() *cobra.Command {
 	var asJSON, leftOut bool
+	var changed string
 	cmd := &cobra.Command{
 		Use:   "stacks",
 		Short: "List the stacks below this folder, and their order",
@@ -18,16 +19,24 @@ func (a *app) stacksCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, with layers for a CI matrix")
 	cmd.Flags().BoolVar(&leftOut, "left-out", false, "also list the folders that are no stacks, and why")
+	cmd.Flags().Func("changed", "list only the stacks that the changes since `GIT_REF` reach, and those downstream", func(ref string) error {
+		changed = ref
+		return checkRef(ref)
+	})
 	a.registerVariables(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
 		e, err := a.openEstate()
 		if err != nil {
 			return err
 		}
-		if asJSON {
-			return listing.JSON(a.ui.out, e.Layout.Stacks, e.Layout.LeftOut)
+		sel, err := e.Select(changed)
+		if err != nil {
+			return err
 		}
-		return listing.Text(a.ui.out, e.Layout.Stacks, e.Layout.LeftOut, leftOut)
+		if asJSON {
+			return listing.JSON(a.ui.out, sel.Stacks, sel.Why, e.Layout.LeftOut)
+		}
+		return listing.Text(a.ui.out, sel.Stacks, sel.Why, e.Layout.LeftOut, leftOut)
 	}
 	return cmd
 }

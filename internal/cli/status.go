@@ -5,13 +5,18 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/plinth-iac/plinth/internal/estate"
 	"github.com/plinth-iac/plinth/internal/render"
 	"github.com/plinth-iac/plinth/internal/stack"
 )
 
+type statusFlags struct {
+	refresh, asJSON, detailed bool
+	parallelism               int
+}
+
 func (a *app) statusCommand() *cobra.Command {
-	var refresh, asJSON, detailed bool
-	var parallelism int
+	var f statusFlags
 	cmd := &cobra.Command{
 		Use:     "status",
 		Short:   "List each object's conditions, problems first",
@@ -20,27 +25,31 @@ func (a *app) statusCommand() *cobra.Command {
 		Args:    a.arguments(0, 0),
 	}
 	flags := cmd.Flags()
-	flags.BoolVar(&refresh, "refresh", false, "read each object, instead of trusting state")
-	flags.BoolVar(&asJSON, "json", false, "print JSON")
-	flags.BoolVar(&detailed, "detailed-exitcode", false, "exit with 2 if any object has a problem")
-	registerParallelism(cmd, &parallelism)
-	return a.onStack(cmd, func(s *stack.Stack, _ []string) error {
-		if err := checkParallelism(parallelism); err != nil {
+	flags.BoolVar(&f.refresh, "refresh", false, "read each object, instead of trusting state")
+	flags.BoolVar(&f.asJSON, "json", false, "print JSON")
+	flags.BoolVar(&f.detailed, "detailed-exitcode", false, "exit with 2 if any object has a problem")
+	registerParallelism(cmd, &f.parallelism)
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if err := checkParallelism(f.parallelism); err != nil {
 			return a.usageError(cmd, err)
 		}
-		report, err := s.Status(refresh, parallelism)
+		return nil
+	}
+	a.onStack(cmd, func(s *stack.Stack, _ []string) error {
+		report, err := s.Status(f.refresh, f.parallelism)
 		report.Redact(a.ui.secrets.Set())
 		switch {
 		case err != nil:
 			return err
-		case asJSON:
+		case f.asJSON:
 			err = json.NewEncoder(a.ui.out).Encode(report)
 		default:
 			err = render.Status(a.ui.out, report, a.ui.style(a.ui.out))
 		}
-		if err == nil && detailed && !report.Healthy() {
+		if err == nil && f.detailed && !report.Healthy() {
 			return exitChanges
 		}
 		return err
 	})
+	return a.orOnAll(cmd, func(e *estate.Estate, sel *estate.Selection) error { return a.statusAll(e, sel, f) })
 }

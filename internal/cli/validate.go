@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/estate"
 	"github.com/plinth-iac/plinth/internal/render/jsonout"
 	"github.com/plinth-iac/plinth/internal/stack"
 )
@@ -21,7 +22,8 @@ func (a *app) validateCommand() *cobra.Command {
 	refuseFlags(cmd, "plinth does not read test files", "test-directory")
 	a.registerRuleFiles(cmd)
 	a.ui.registerDiagnosticFlags(cmd)
-	return a.onStack(cmd, func(s *stack.Stack, _ []string) error { return a.validate(s, asJSON) })
+	a.onStack(cmd, func(s *stack.Stack, _ []string) error { return a.validate(s, asJSON) })
+	return a.orOnAll(cmd, func(e *estate.Estate, sel *estate.Selection) error { return a.validateAll(e, sel, asJSON) })
 }
 
 func (a *app) validate(s *stack.Stack, asJSON bool) error {

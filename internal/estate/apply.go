@@ -54,10 +54,11 @@ func (e *Estate) newApplying(stacks []*layout.Stack, f ApplyOptions) *applying {
 
 // Apply plans the stacks, asks once for approval, and makes the changes. History records them under the name operation.
 func (e *Estate) Apply(operation string, f ApplyOptions) (Outcome, error) {
-	if f.Changed != "" {
-		return Outcome{}, e.report(diag.Error(nil, "Unsupported option", "apply does not take -changed."))
+	sel, err := e.Select(f.Changed)
+	if err != nil {
+		return Outcome{}, err
 	}
-	a := e.newApplying(e.Layout.Stacks, f)
+	a := e.newApplying(sel.Stacks, f)
 	return a.end(a.apply(operation))
 }
 

@@ -34,6 +34,8 @@ type Options struct {
 	StackWaivers map[string][]rules.Waiver
 	// Concurrency is how many stacks run at once.
 	Concurrency int
+	// Only, if not empty, has the names or patterns of the only stacks to work on.
+	Only []string
 }
 
 // Estate is the stacks below a folder. Open a new one for each command.
@@ -44,6 +46,8 @@ type Estate struct {
 	opts Options
 	// shared is what the command line gives to the variables of every stack.
 	shared config.Inputs
+	// selection is nil until Select is called.
+	selection *Selection
 
 	mu     sync.Mutex
 	opened []*stack.Stack

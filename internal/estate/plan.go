@@ -21,6 +21,9 @@ type PlanOptions struct {
 	stack.PlanOptions
 	// Changed, if not "", is the git reference of -changed.
 	Changed string
+	// With Changed, AlsoChanged is a second reference or "", and Include names stacks that are planned in any case.
+	AlsoChanged string
+	Include     []string
 	// Out, if not "", is the file in which the plan is saved.
 	Out string
 
@@ -63,6 +66,9 @@ func (e *Estate) planAll(f PlanOptions, held map[*layout.Stack]*stack.Stack) (*j
 	if err := e.report(append(e.checkOptions(f.PlanOptions), stack.CheckOut(f.Out)...)); err != nil {
 		return nil, err
 	}
+	if _, err := e.selectSince(f.Changed, f.AlsoChanged, f.Include); err != nil {
+		return nil, err
+	}
 	p := e.newPlanning(f, held)
 	if f.Base != "" {
 		var diags hcl.Diagnostics
@@ -73,7 +79,7 @@ func (e *Estate) planAll(f PlanOptions, held map[*layout.Stack]*stack.Stack) (*j
 		defer p.base.commit.Close()
 	}
 	var stacks []*layout.Stack
-	for _, s := range e.Layout.Stacks {
+	for _, s := range e.selection.Stacks {
 		if held == nil || held[s] != nil {
 			stacks = append(stacks, s)
 			p.results[s].part = newPart(s)
@@ -104,6 +110,10 @@ func newPart(s *layout.Stack) *joint.Stack {
 // planStack fails only if those downstream cannot be planned.
 func (p *planning) planStack(s *layout.Stack) error {
 	result := p.results[s]
+	if !p.needed(s) {
+		result.part = nil
+		return nil
+	}
 	f := stack.PartOptions{PlanOptions: p.options.PlanOptions}
 	if p.options.before != nil {
 		switch err := p.options.before(s, &f.PlanOptions); {
@@ -185,8 +195,9 @@ func (p *planning) join(stacks []*layout.Stack, errs map[*layout.Stack]error) (*
 	if unreached && failure == nil {
 		failure = p.report(diag.Error(nil, "Operation cancelled", "Planning was interrupted before it reached every stack. Nothing was changed."))
 	}
-	made.Diagnostics = p.orderDeletes(made)
-	return made, cmp.Or(failure, p.report(made.Diagnostics), refusal)
+	diags := p.orderDeletes(made)
+	made.Diagnostics = slices.Concat(p.selection.Diagnostics, diags)
+	return made, cmp.Or(failure, p.report(diags), refusal)
 }
 
 // ancestors lists the stacks that one follows, directly or not, the nearest first.

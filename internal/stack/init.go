@@ -65,6 +65,16 @@ func (s *Stack) Init(f InitOptions) error {
 	return nil
 }
 
+// InitBackend does only as much of Init as reading the state needs. It installs nothing.
+func (s *Stack) InitBackend(f InitOptions) error {
+	s.backendOptions = f.BackendOptions
+	// Modules that are not installed are no reason to stop.
+	if diags := s.load(config.Options{AssumeAliases: true, DraftImports: true}); s.config.Tree.Root.Unreadable {
+		return s.report(diags)
+	}
+	return s.initBackend(f)
+}
+
 func (s *Stack) initModules(f InitOptions) hcl.Diagnostics {
 	in := s.moduleInstaller(f.Providers.Upgrade)
 	if f.FromModule != "" {

@@ -40,20 +40,13 @@ type GitCopy struct {
 
 // CopyCommit copies the commit that ref names, from the repository that holds env's folder, into the empty directory scratch.
 func CopyCommit(ctx context.Context, ref, scratch string, env *Env) (*GitCopy, error) {
-	top, err := git(ctx, env, "", "rev-parse", "--show-toplevel")
+	top, commit, err := findCommit(ctx, ref, env)
 	if err != nil {
 		return nil, err
 	}
-	c := &GitCopy{named: env.Dir(), root: filepath.Join(scratch, "tree")}
-	if c.top, err = filepath.EvalSymlinks(strings.TrimSuffix(top, "\n")); err != nil {
-		return nil, err
-	}
+	c := &GitCopy{top: top, named: env.Dir(), root: filepath.Join(scratch, "tree")}
 	if c.here, err = filepath.EvalSymlinks(c.named); err != nil {
 		return nil, err
-	}
-	commit, err := git(ctx, env, "", "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
-	if commit = strings.TrimSpace(commit); err != nil || strings.Trim(commit, "0123456789abcdef") != "" {
-		return nil, fmt.Errorf("git knows no commit %q here; in a shallow clone, fetch it first", ref)
 	}
 	if err := export(ctx, env.In(c.top), commit, c.root, filepath.Join(scratch, "index")); err != nil {
 		return nil, err
@@ -91,6 +84,14 @@ func (c *GitCopy) Locate(path string) string {
 	}
 	if rest, ok := within(c.top, path); ok {
 		return filepath.Join(c.root, rest)
+	}
+	return path
+}
+
+// Original gives the work tree's path for one in the copy. Any other text stays as it is.
+func (c *GitCopy) Original(path string) string {
+	if rest, ok := within(c.root, path); ok {
+		return filepath.Join(c.top, rest)
 	}
 	return path
 }

@@ -32,6 +32,7 @@ type stackJSON struct {
 	Upstream     []edgeJSON `json:"upstream"`
 	RemoteStates []readJSON `json:"remote_states"`
 	Broken       bool       `json:"broken"`
+	Why          string     `json:"selected_because,omitempty"`
 }
 
 type stateJSON struct {
@@ -61,13 +62,13 @@ type leftOutJSON struct {
 }
 
 // JSON writes what Text does, and more. An empty list is never null.
-func JSON(w io.Writer, stacks []*layout.Stack, leftOut []layout.LeftOut) error {
+func JSON(w io.Writer, stacks []*layout.Stack, why func(*layout.Stack) string, leftOut []layout.LeftOut) error {
 	doc := document{FormatVersion: formatVersion, Layers: [][]string{}, Stacks: []stackJSON{}, LeftOut: []leftOutJSON{}}
 	for i, layer := range layers(stacks) {
 		var names []string
 		for _, s := range layer {
 			names = append(names, s.Name)
-			doc.Stacks = append(doc.Stacks, describe(s, i))
+			doc.Stacks = append(doc.Stacks, describe(s, i, why(s)))
 		}
 		doc.Layers = append(doc.Layers, names)
 	}
@@ -79,11 +80,11 @@ func JSON(w io.Writer, stacks []*layout.Stack, leftOut []layout.LeftOut) error {
 	return encoder.Encode(doc)
 }
 
-func describe(s *layout.Stack, layer int) stackJSON {
+func describe(s *layout.Stack, layer int, why string) stackJSON {
 	described := stackJSON{
 		Name: s.Name, Dir: s.Dir, Workspace: s.Workspace, Layer: layer, Declared: s.Declared != "", DataDir: stack.DataDir(s.Env),
 		stateJSON: stateJSON(s.State), VarFiles: list(s.VarFiles), Modules: list(s.Modules), Uninstalled: list(s.Uninstalled),
-		Upstream: []edgeJSON{}, RemoteStates: []readJSON{}, Broken: len(s.Broken) > 0,
+		Upstream: []edgeJSON{}, RemoteStates: []readJSON{}, Broken: len(s.Broken) > 0, Why: why,
 	}
 	for _, edge := range s.Upstream {
 		described.Upstream = append(described.Upstream, edgeJSON{edge.From.Name, list(edge.Outputs), edge.AnyOutput})

@@ -25,8 +25,9 @@ func layers(stacks []*layout.Stack) [][]*layout.Stack {
 	return all
 }
 
-// Text lists stacks by layer. It only counts the folders that were left out, unless withLeftOut is set.
-func Text(w io.Writer, stacks []*layout.Stack, leftOut []layout.LeftOut, withLeftOut bool) error {
+// Text lists stacks by layer, each with any reason that why gives for it.
+// It only counts the folders that were left out, unless withLeftOut is set.
+func Text(w io.Writer, stacks []*layout.Stack, why func(*layout.Stack) string, leftOut []layout.LeftOut, withLeftOut bool) error {
 	out := bufio.NewWriter(w)
 	line := func(format string, args ...any) {
 		_, _ = fmt.Fprintln(out, render.Inert(fmt.Sprintf(format, args...))) // Flush reports a failure
@@ -36,6 +37,9 @@ func Text(w io.Writer, stacks []*layout.Stack, leftOut []layout.LeftOut, withLef
 		line("Layer %d", i+1)
 		for _, s := range layer {
 			line("  %s", s.Name)
+			if reason := why(s); reason != "" {
+				line("    selected because %s", reason)
+			}
 			for _, fact := range facts(s) {
 				line("    %s", fact)
 			}

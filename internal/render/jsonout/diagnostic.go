@@ -103,15 +103,20 @@ func describeSnippet(d *hcl.Diagnostic, subject hcl.Range, file *hcl.File) *snip
 	return described
 }
 
-// Validation writes `validate -json`. files gives the source for snippets.
-func Validation(w io.Writer, diags hcl.Diagnostics, files map[string]*hcl.File, known *secrets.Set) error {
-	doc := struct {
-		FormatVersion string       `json:"format_version"`
-		Valid         bool         `json:"valid"`
-		Errors        int          `json:"error_count"`
-		Warnings      int          `json:"warning_count"`
-		Diagnostics   []diagnostic `json:"diagnostics"`
-	}{FormatVersion: "1.0", Valid: !diags.HasErrors(), Diagnostics: make([]diagnostic, len(diags))}
+// validation is the document of `validate -json`, and each stack's part with -all.
+type validation struct {
+	FormatVersion string       `json:"format_version,omitempty"`
+	Name          string       `json:"name,omitempty"`
+	Dir           string       `json:"dir,omitempty"`
+	Valid         bool         `json:"valid"`
+	Errors        int          `json:"error_count"`
+	Warnings      int          `json:"warning_count"`
+	Diagnostics   []diagnostic `json:"diagnostics,omitzero"`
+	Stacks        []validation `json:"stacks,omitzero"`
+}
+
+func describeValidation(diags hcl.Diagnostics, files map[string]*hcl.File, known *secrets.Set) validation {
+	doc := validation{Valid: !diags.HasErrors(), Diagnostics: make([]diagnostic, len(diags))}
 	for i, d := range diags {
 		doc.Diagnostics[i] = describeDiagnostic(d, files, known)
 		if d.Severity == hcl.DiagError {
@@ -120,5 +125,33 @@ func Validation(w io.Writer, diags hcl.Diagnostics, files map[string]*hcl.File, 
 			doc.Warnings++
 		}
 	}
+	return doc
+}
+
+// Validation writes `validate -json`. files gives the source for snippets.
+func Validation(w io.Writer, diags hcl.Diagnostics, files map[string]*hcl.File, known *secrets.Set) error {
+	doc := describeValidation(diags, files, known)
+	doc.FormatVersion = "1.0"
+	return writeIndented(w, doc)
+}
+
+// ValidatedStack is what validating one of several stacks found.
+type ValidatedStack struct {
+	Name, Dir   string
+	Diagnostics hcl.Diagnostics
+	Files       map[string]*hcl.File
+}
+
+// JointValidation writes `validate -all -json`.
+func JointValidation(w io.Writer, stacks []ValidatedStack, known *secrets.Set) error {
+	doc := validation{FormatVersion: "1.0", Stacks: []validation{}}
+	for _, s := range stacks {
+		part := describeValidation(s.Diagnostics, s.Files, known)
+		part.Name, part.Dir = s.Name, s.Dir
+		doc.Stacks = append(doc.Stacks, part)
+		doc.Errors += part.Errors
+		doc.Warnings += part.Warnings
+	}
+	doc.Valid = doc.Errors == 0
 	return writeIndented(w, doc)
 }
