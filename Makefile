@@ -18,7 +18,7 @@ BENCH_COUNT ?= 1
 BENCH_CONFIGMAPS ?= 500
 CRASH_SEED ?= 1
 
-.PHONY: build completions dist quickstart test race crash crash-runners e2e causes survey bench bench-scale bench-floor bench-backends bench-kube lint generate clean help
+.PHONY: build completions dist quickstart test race crash crash-runners e2e causes survey bench bench-scale bench-floor bench-backends bench-stacks bench-kube lint generate clean help
 
 build: ## Build bin/plinth
 	CGO_ENABLED=0 go build -trimpath $(BUILD_FLAGS) -o bin/plinth .
@@ -93,6 +93,9 @@ bench-floor: $(BENCH_BINARY) ## Time plinth beside a replay of its provider call
 
 bench-backends: $(BENCH_BINARY) ## Measure what a remote backend costs in time and traffic (needs micromamba; BENCH=independent,chain,traffic BENCH_ROUNDS=3)
 	TESTBED_SERVERS=moto $(TESTBED_SCRIPT) run go run ./internal/testing/bench backends $(call option,workloads,BENCH) $(call option,rounds,BENCH_ROUNDS)
+
+bench-stacks: $(BENCH_BINARY) ## Time plan -all beside Terragrunt, and -changed among 500 stacks (Linux; needs micromamba; BENCH=aws,terragrunt,changed BENCH_N=20)
+	TESTBED_SERVERS=moto $(TESTBED_SCRIPT) run go run ./internal/testing/bench stacks $(call option,workloads,BENCH) $(call option,n,BENCH_N) $(call option,rounds,BENCH_ROUNDS)
 
 bench-kube: ## Time kube_object beside kubernetes_manifest (needs micromamba; BENCH_CONFIGMAPS=500 BENCH_COUNT=1)
 	TESTBED_SERVERS=kube $(TESTBED_SCRIPT) run go test -tags e2e -run '^$$' -bench ConfigMaps \

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -170,32 +171,43 @@ func (l *lab) measure(binary, kind string, delay time.Duration, config string, s
 }
 
 // standFor gives the meter a server of this kind, and returns the block that uses it.
-func (m *meter) standFor(kind, url string) (string, error) {
+func (m *meter) standFor(kind, address string) (string, error) {
 	var settings string
 	switch kind {
 	case "":
 		return "", nil
 	case "http":
 		m.server = &backendtest.Server{}
-		settings = fmt.Sprintf("address = %[1]q\nlock_address = %[1]q\nunlock_address = %[1]q", url+stateKey)
+		settings = fmt.Sprintf("address = %[1]q\nlock_address = %[1]q\nunlock_address = %[1]q", address+stateKey)
 	case "s3":
 		moto, err := shapes.Moto()
 		if err != nil {
 			return "", err
 		}
 		m.server = httputil.NewSingleHostReverseProxy(moto)
-		bucket, answer := "bench"+strings.ToLower(rand.Text()), httptest.NewRecorder()
-		m.server.ServeHTTP(answer, httptest.NewRequest(http.MethodPut, moto.JoinPath(bucket).String(), nil))
-		if answer.Code != http.StatusOK {
-			return "", fmt.Errorf("moto made no bucket: %d %s", answer.Code, answer.Body)
+		bucket, err := newBucket(moto)
+		if err != nil {
+			return "", err
 		}
-		settings = fmt.Sprintf(`bucket = %q
-key = %q
+		settings = fmt.Sprintf("key = %q\n%s", stateKey[1:], s3Settings(bucket, address))
+	}
+	return fmt.Sprintf("terraform {\nbackend %q {\n%s\n}\n}\n", kind, settings), nil
+}
+
+func newBucket(moto *url.URL) (string, error) {
+	bucket, answer := "bench"+strings.ToLower(rand.Text()), httptest.NewRecorder()
+	httputil.NewSingleHostReverseProxy(moto).ServeHTTP(answer, httptest.NewRequest(http.MethodPut, moto.JoinPath(bucket).String(), nil))
+	if answer.Code != http.StatusOK {
+		return "", fmt.Errorf("moto made no bucket: %d %s", answer.Code, answer.Body)
+	}
+	return bucket, nil
+}
+
+func s3Settings(bucket, address string) string {
+	return fmt.Sprintf(`bucket = %q
 endpoints = { s3 = %q }
 use_path_style = true
 use_lockfile = true
 skip_credentials_validation = true
-skip_requesting_account_id = true`, bucket, stateKey[1:], url)
-	}
-	return fmt.Sprintf("terraform {\nbackend %q {\n%s\n}\n}\n", kind, settings), nil
+skip_requesting_account_id = true`, bucket, address)
 }

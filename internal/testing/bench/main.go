@@ -6,6 +6,7 @@
 //	bench scale     plinth at two sizes (make bench-scale)
 //	bench floor     plinth beside its own provider calls (make bench-floor)
 //	bench backends  what a remote backend costs (make bench-backends)
+//	bench stacks    many stacks, beside Terragrunt (make bench-stacks)
 //
 // It measures bin/plinth, or the binary that PLINTH_TEST_BINARY names.
 package main
@@ -40,9 +41,9 @@ func run(args []string) error {
 	if len(args) > 0 && args[0] == launchCommand {
 		return launch(args[1:])
 	}
-	commands := map[string]func(*lab, []string) error{"compare": compare, "scale": scale, "floor": floor, "backends": backends}
+	commands := map[string]func(*lab, []string) error{"compare": compare, "scale": scale, "floor": floor, "backends": backends, "stacks": stacks}
 	if len(args) == 0 || commands[args[0]] == nil {
-		return errors.New("usage: bench compare|scale|floor|backends [-help]")
+		return errors.New("usage: bench compare|scale|floor|backends|stacks [-help]")
 	}
 	scratch, err := os.MkdirTemp("", "plinth-bench")
 	if err != nil {
