@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"path"
 	"path/filepath"
 	"slices"
@@ -139,23 +140,31 @@ func located(stack, address string) string {
 	return joint.Address(stack, address)
 }
 
-// rootPlace is equal for the copies that several stacks have of one root cause.
-type rootPlace struct {
-	text, file string
-	line       int
+// linkCopy is equal for the copies that several stacks have of one link of a chain.
+type linkCopy struct {
+	stack, text, file string
+	line              int
+	because           *plan.Cause
 }
 
-// sharedRoots lets one root cause stand for its copies, so that a line leads to its effects in all stacks.
-type sharedRoots map[rootPlace]*plan.Cause
+// sharedLinks lets one link stand for its copies, so that a line leads to its effects in all stacks.
+type sharedLinks map[linkCopy]*plan.Cause
 
-func (shared sharedRoots) first(s *shownStack, root *plan.Cause) *plan.Cause {
-	if s.name == "" || root.File == "" {
-		return root
+// first takes the link before this one as first has given it.
+func (shared sharedLinks) first(s *shownStack, link, because *plan.Cause) *plan.Cause {
+	if s.name == "" {
+		return link
 	}
-	text, _, _ := strings.Cut(root.Text, " in stack ")
-	place := rootPlace{text, s.fromTop(root.File), root.Line}
-	if shared[place] == nil {
-		shared[place] = root
+	text, upstream, _ := strings.Cut(link.Text, inStack)
+	key := linkCopy{cmp.Or(upstream, s.name), text, s.fromTop(link.File), link.Line, because}
+	if because == nil && link.File != "" {
+		key.stack = "" // a line of a shared module is one cause
 	}
-	return shared[place]
+	if shared[key] == nil {
+		shared[key] = link
+	}
+	return shared[key]
 }
+
+// inStack comes before the name at the end of a link that was copied from a stack upstream.
+const inStack = " in stack "

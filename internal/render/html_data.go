@@ -61,13 +61,15 @@ type pageBuilder struct {
 	pageData
 	*linePrinter
 	causeIndex map[*plan.Cause]int
-	roots      sharedRoots
+	shared     sharedLinks
+	// links has what each of Causes shows.
+	links []*plan.Cause
 	// stack is the one whose rows are being added.
 	stack *shownStack
 }
 
 func newPageData(d *document) (*pageData, error) {
-	b := &pageBuilder{linePrinter: newLinePrinter(), causeIndex: map[*plan.Cause]int{}, roots: sharedRoots{}}
+	b := &pageBuilder{linePrinter: newLinePrinter(), causeIndex: map[*plan.Cause]int{}, shared: sharedLinks{}}
 	b.Kinds, b.Failed = pageKinds, d.errored
 	for _, s := range d.stacks {
 		b.stack, b.Secrets = s, s.secrets
@@ -199,18 +201,26 @@ func (b *pageBuilder) cause(c *plan.Cause) int {
 	if c == nil {
 		return -1
 	}
-	if c.Because == nil {
-		c = b.roots.first(b.stack, c)
-	}
 	if i, known := b.causeIndex[c]; known {
 		return i
 	}
 	link := pageCause{Text: b.address(c.Text), Because: b.cause(c.Because)}
+	var because *plan.Cause
+	if link.Because >= 0 {
+		because = b.links[link.Because]
+	}
+	if first := b.shared.first(b.stack, c, because); first != c {
+		b.causeIndex[c] = b.causeIndex[first]
+		return b.causeIndex[c]
+	}
+	if b.stack.name != "" && because != nil && !strings.Contains(c.Text, inStack) {
+		link.Text += inStack + inert(b.stack.name)
+	}
 	if c.File != "" {
 		link.At = inert(b.stack.fromTop(c.File)) + ":" + strconv.Itoa(c.Line)
 	}
 	b.causeIndex[c] = len(b.Causes)
-	b.Causes = append(b.Causes, link)
+	b.Causes, b.links = append(b.Causes, link), append(b.links, c)
 	return b.causeIndex[c]
 }
 

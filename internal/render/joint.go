@@ -72,12 +72,10 @@ func JointSummary(p *joint.Plan) string { return Summary(plansOf(p)...) }
 // StackEnd is how the apply of one stack ended.
 type StackEnd string
 
-// The ends. StackStopped means that a later round was refused.
+// The usual ends. Any other is shown in its own words, as one that needs attention.
 const (
 	StackApplied    StackEnd = "applied"
 	StackFailed     StackEnd = statusFailed
-	StackRefused    StackEnd = "refused"
-	StackStopped    StackEnd = "stopped"
 	StackNotReached StackEnd = statusNotReached
 )
 

@@ -117,9 +117,9 @@ func (c *stackComment) effects() []effect {
 func (c *comment) gatherCauses(all []effect) {
 	var order []*plan.Cause
 	effects, links := map[*plan.Cause][]effect{}, map[*plan.Cause]string{}
-	shared := sharedRoots{}
+	shared := sharedLinks{}
 	for _, e := range all {
-		root := shared.first(e.part.shownStack, c.roots.of(e.last))
+		root := shared.first(e.part.shownStack, c.roots.of(e.last), nil)
 		if effects[root] == nil {
 			order, links[root] = append(order, root), e.part.link(root)
 		}

@@ -188,6 +188,6 @@ func (r StackResult) text() string {
 	case r.Done == Counts{}:
 		return string(r.End)
 	default:
-		return string(r.End) + " after " + done
+		return string(r.End) + ": " + done
 	}
 }
