@@ -36,7 +36,7 @@ func (a *app) planCommand() *cobra.Command {
 				return a.usageError(cmd, err)
 			}
 			if all.all {
-				made, err := a.planAllAs(format, estate.PlanOptions{PlanOptions: f.PlanOptions, Changed: all.changed, Out: out}, out)
+				made, err := a.planAllAs(format, estate.PlanOptions{PlanOptions: f.PlanOptions, Changed: all.changed, Out: out})
 				if err != nil {
 					return err
 				}

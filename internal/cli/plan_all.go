@@ -8,7 +8,7 @@ import (
 )
 
 // planAllAs is planAs for the stacks below the working directory.
-func (a *app) planAllAs(format formatFlags, f estate.PlanOptions, out string) (*joint.Plan, error) {
+func (a *app) planAllAs(format formatFlags, f estate.PlanOptions) (*joint.Plan, error) {
 	stdout := a.ui.reserveOutput(format)
 	var made *joint.Plan
 	e, err := a.openEstate()
@@ -27,14 +27,8 @@ func (a *app) planAllAs(format formatFlags, f estate.PlanOptions, out string) (*
 	if err := a.ui.view().PlannedAll(made); err != nil {
 		return made, a.reportShowing(err)
 	}
-	if err == nil && out != "" && made.HasChanges() {
-		a.sayHowToApply(out)
+	if err == nil && f.Out != "" && made.HasChanges() && a.env.Get("TF_IN_AUTOMATION") == "" {
+		a.ui.say("\nSaved the plan to: %s\n\nTo perform exactly these actions, run:\n    plinth apply %[1]q", f.Out)
 	}
 	return made, err
-}
-
-func (a *app) sayHowToApply(saved string) {
-	if a.env.Get("TF_IN_AUTOMATION") == "" {
-		a.ui.say("\nSaved the plan to: %s\n\nTo perform exactly these actions, run:\n    plinth apply %q", saved, saved)
-	}
 }

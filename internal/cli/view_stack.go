@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -32,17 +33,21 @@ type labelled struct {
 }
 
 func (l labelled) Write(lines []byte) (int, error) {
-	var text []byte
-	for line := range bytes.Lines(lines) {
-		if len(bytes.TrimSpace(line)) > 0 {
-			text = append(text, l.ui.label()...)
-		}
-		text = append(text, line...)
-	}
 	l.ui.turn.Lock()
 	defer l.ui.turn.Unlock()
-	_, err := l.file.Write(text)
+	_, err := io.WriteString(l.file, l.ui.withLabels(string(lines)))
 	return len(lines), err
+}
+
+func (u *ui) withLabels(lines string) string {
+	var text strings.Builder
+	for line := range strings.Lines(lines) {
+		if strings.TrimSpace(line) != "" {
+			text.WriteString(u.label())
+		}
+		text.WriteString(line)
+	}
+	return text.String()
 }
 
 // whole keeps other stacks' lines out of what write renders.
@@ -62,7 +67,8 @@ func (v stackView) whole(file *os.File, write func(io.Writer, render.Style) erro
 
 func (v stackView) Say(text string) { _, _ = fmt.Fprintln(labelled{v.ui, v.ui.out}, text) }
 
-func (v stackView) Notice(text string) { _, _ = fmt.Fprintln(labelled{v.ui, v.ui.err}, text) }
+// Notice takes no turn: a stack that has lost its lock must not wait for another's question to be answered.
+func (v stackView) Notice(text string) { _, _ = fmt.Fprintln(v.ui.err, v.ui.withLabels(text)) }
 
 func (v stackView) Diagnose(diags hcl.Diagnostics, files map[string]*hcl.File) {
 	v.diagnoseTo(v.ui.err, diags, files)
