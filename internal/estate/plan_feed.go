@@ -27,7 +27,7 @@ func (p *planning) feedOf(s *layout.Stack, inputs map[string]hcl.Expression, pic
 			feed.Planned[before.Place] = outputs
 		}
 	}
-	diags := p.evaluateInputs(feed, s, inputs, func(before *layout.Stack) (*upstream.Stack, error) {
+	diags := evaluateInputs(feed, s, inputs, func(before *layout.Stack) (*upstream.Stack, error) {
 		if outputs := pick(p.results[before]); outputs != nil {
 			return outputs, nil
 		}

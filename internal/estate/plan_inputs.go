@@ -11,7 +11,6 @@ import (
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/estate/layout"
 	"github.com/plinth-iac/plinth/internal/estate/upstream"
-	"github.com/plinth-iac/plinth/internal/lang/funcs"
 	"github.com/plinth-iac/plinth/internal/stack"
 	"github.com/plinth-iac/plinth/plan"
 )
@@ -22,32 +21,21 @@ func (e *Estate) inputsNow(s *layout.Stack, opened *stack.Stack, made *plan.Plan
 	inputs := maps.Clone(s.Inputs)
 	maps.DeleteFunc(inputs, func(name string, _ hcl.Expression) bool { return !slices.Contains(made.Review().Inputs, name) })
 	feed := &upstream.Feed{Name: s.Name, Dir: s.Dir}
-	diags := e.evaluateInputs(feed, s, inputs, e.storedOutputs)
+	diags := evaluateInputs(feed, s, inputs, e.storedOutputs)
 	if made.Mode == plan.Destroy && !made.HasChanges() {
 		diags = nil // what is upstream may be gone
 	}
 	return opened.ResolveInputs(made, feed, diags)
 }
 
-func readsStacks(expr hcl.Expression) bool {
-	return slices.ContainsFunc(expr.Variables(), func(t hcl.Traversal) bool { return t.RootName() == "stack" })
-}
-
-func (e *Estate) inputContext() *hcl.EvalContext {
-	return &hcl.EvalContext{Functions: funcs.Table(funcs.Options{Env: e.opts.Env, Pure: true})}
-}
-
 // constantInputs are those that read no other stack, so that every command can have them. Planning reports any that fails.
-func (e *Estate) constantInputs(s *layout.Stack) map[string]cty.Value {
-	if len(s.Inputs) == 0 {
-		return nil
-	}
-	values, ctx := map[string]cty.Value{}, e.inputContext()
+func (*Estate) constantInputs(s *layout.Stack) map[string]cty.Value {
+	values := map[string]cty.Value{}
 	for name, expr := range s.Inputs {
-		if readsStacks(expr) {
+		if len(expr.Variables()) > 0 {
 			continue
 		}
-		if input, diags := evaluateInput(expr, ctx); !diags.HasErrors() {
+		if input, diags := evaluateInput(expr, &hcl.EvalContext{}); !diags.HasErrors() {
 			values[name] = input.Value
 		}
 	}
@@ -55,7 +43,7 @@ func (e *Estate) constantInputs(s *layout.Stack) map[string]cty.Value {
 }
 
 // evaluateInputs fills in a feed's inputs. One that fails is unknown.
-func (e *Estate) evaluateInputs(feed *upstream.Feed, s *layout.Stack, inputs map[string]hcl.Expression,
+func evaluateInputs(feed *upstream.Feed, s *layout.Stack, inputs map[string]hcl.Expression,
 	outputsOf func(*layout.Stack) (*upstream.Stack, error),
 ) (diags hcl.Diagnostics) {
 	if len(inputs) == 0 {
@@ -72,8 +60,7 @@ func (e *Estate) evaluateInputs(feed *upstream.Feed, s *layout.Stack, inputs map
 		feed.InputStacks = append(feed.InputStacks, outputs)
 		stacks[before.Name] = traceable(outputs)
 	}
-	ctx := e.inputContext()
-	ctx.Variables = map[string]cty.Value{"stack": cty.ObjectVal(stacks)}
+	ctx := &hcl.EvalContext{Variables: map[string]cty.Value{"stack": cty.ObjectVal(stacks)}}
 	feed.Inputs = map[string]upstream.Input{}
 	for _, name := range slices.Sorted(maps.Keys(inputs)) {
 		input, found := evaluateInput(inputs[name], ctx)
@@ -88,41 +75,20 @@ func (e *Estate) evaluateInputs(feed *upstream.Feed, s *layout.Stack, inputs map
 	return diags
 }
 
-// inputStacks lists the stacks upstream that some inputs may read.
+// inputStacks lists the stacks upstream that some inputs read. The layout names each as stack["NAME"].
 func inputStacks(s *layout.Stack, inputs map[string]hcl.Expression) (read []*layout.Stack) {
-	named, readsAny := map[string]bool{}, false
+	named := map[string]bool{}
 	for _, expr := range inputs {
 		for _, use := range expr.Variables() {
-			if use.RootName() != "stack" {
-				continue
-			}
-			name, found := nameAt(use, 1)
-			named[name] = true
-			readsAny = readsAny || !found
+			named[use[1].(hcl.TraverseIndex).Key.AsString()] = true
 		}
 	}
 	for _, edge := range s.Upstream {
-		if readsAny || named[edge.From.Name] {
+		if named[edge.From.Name] {
 			read = append(read, edge.From)
 		}
 	}
-	return slices.Compact(read)
-}
-
-// nameAt gives a step of a traversal, whether it is written with a dot or in brackets.
-func nameAt(use hcl.Traversal, index int) (string, bool) {
-	if index >= len(use) {
-		return "", false
-	}
-	switch step := use[index].(type) {
-	case hcl.TraverseAttr:
-		return step.Name, true
-	case hcl.TraverseIndex:
-		if step.Key.Type() == cty.String {
-			return step.Key.AsString(), true
-		}
-	}
-	return "", false
+	return read
 }
 
 // traceable is the value of stack.NAME. Each output is marked with its own name, so that a result shows what it is made from.
