@@ -7,12 +7,14 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/estate/upstream"
 	"github.com/plinth-iac/plinth/internal/lang/eval"
 	"github.com/plinth-iac/plinth/internal/object/change"
 	"github.com/plinth-iac/plinth/internal/storage/wire"
 	"github.com/plinth-iac/plinth/internal/value/ctyfast"
 	"github.com/plinth-iac/plinth/internal/value/marks"
+	"github.com/plinth-iac/plinth/providers"
 )
 
 // noteUpstream keeps in the plan what it must know of other stacks wherever it is shown or applied.
@@ -25,6 +27,8 @@ func (pl *planner) noteUpstream() hcl.Diagnostics {
 	p.upstreamSecrets = upstream.Secrets{}
 	if pl.previous != nil {
 		maps.Copy(p.upstreamSecrets, pl.previous.upstreamSecrets)
+	} else if feed.ReadAgain != nil {
+		pl.readForSecrets(feed)
 	}
 	maps.Copy(p.upstreamSecrets, feed.Secrets())
 	for at, from := range feed.Reads() {
@@ -35,15 +39,35 @@ func (pl *planner) noteUpstream() hcl.Diagnostics {
 	return nil
 }
 
+// readForSecrets repeats the last read of each remote state that the plan has not read, such as one that is removed or
+// left to the apply. Objects may still hold what it gave, and only its source tells which outputs are sensitive.
+func (pl *planner) readForSecrets(feed *upstream.Feed) {
+	read := feed.Reads()
+	for _, c := range pl.plan.Changes {
+		if c.Addr.Mode != addr.Data || c.Provider.Provider != addr.Builtin("terraform") || c.Stored == nil || read[c.Addr.Instance] != nil {
+			continue
+		}
+		if last := pl.lastRead(c); !last.IsNull() {
+			feed.ReadAgain(pl.ctx, c.Addr.Instance, marks.Strip(last))
+		}
+	}
+}
+
+// lastRead is what state holds of a data source, or null.
+func (pl *planner) lastRead(c *Change) cty.Value {
+	schema, _ := pl.Pool.Schema(c.Provider.Provider, providers.TypeName{Mode: c.Addr.Mode, Name: c.Addr.Type}, nil) // without one, Value fails
+	if c.Stored != nil {
+		if value, err := c.Stored.Value(schema); err == nil {
+			return value
+		}
+	}
+	return cty.NullVal(cty.DynamicPseudoType)
+}
+
 // hideOutputs hides the sensitive outputs where a remote state itself is shown, however short they are.
 // What it last read is secret too, since the stack upstream may have replaced that since.
 func (pl *planner) hideOutputs(c *Change, from *upstream.Stack) {
-	last := cty.NullVal(cty.DynamicPseudoType)
-	if c.Stored != nil {
-		if value, err := c.Stored.Value(pl.plan.Schemas.Resource(c.Provider.Provider, c.Addr.Resource)); err == nil {
-			last = value
-		}
-	}
+	last := pl.lastRead(c)
 	var paths []cty.Path
 	for name, o := range from.Outputs {
 		if o.BeforeSensitive || o.AfterSensitive {

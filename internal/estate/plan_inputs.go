@@ -29,7 +29,7 @@ func (e *Estate) inputsNow(s *layout.Stack, opened *stack.Stack, made *plan.Plan
 }
 
 // constantInputs are those that read no other stack, so that every command can have them. Planning reports any that fails.
-func (*Estate) constantInputs(s *layout.Stack) map[string]cty.Value {
+func constantInputs(s *layout.Stack) map[string]cty.Value {
 	values := map[string]cty.Value{}
 	for name, expr := range s.Inputs {
 		if len(expr.Variables()) > 0 {

@@ -41,7 +41,7 @@ func (e *Estate) shareOptions() (diags hcl.Diagnostics) {
 // member is what a stack must know of the estate, whatever the command.
 func (e *Estate) member(s *layout.Stack) *stack.Member {
 	return &stack.Member{
-		Constants: e.constantInputs(s),
+		Constants: constantInputs(s),
 		Shared:    e.shared,
 		Place:     s.Place,
 		CheckRead: func(place string) error { return e.checkRead(s, place) },

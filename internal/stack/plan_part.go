@@ -109,7 +109,7 @@ func (s *Stack) takeConstants() {
 
 // takeInputs gives the variables their values from plinth.hcl.
 func (s *Stack) takeInputs(feed *upstream.Feed) {
-	s.feed = feed
+	s.feed, feed.ReadAgain = feed, remoteStates{s}.readAgain
 	s.opts.Secrets.Add(feed.Secrets().Set())
 	setInputs(s.inputs, feed)
 }
@@ -151,14 +151,14 @@ func (s *Stack) ResolveInputs(made *plan.Plan, now *upstream.Feed, inputErrors h
 	return values, nil
 }
 
-// fulfils reports whether a value has all that was known of a planned one.
+// fulfils reports whether a value has all that was known of a planned one. A tuple may have become a list, or an object a map.
 func fulfils(now, planned cty.Value) bool {
 	switch {
 	case !planned.IsKnown():
 		return true
 	case planned.IsNull() || now.IsNull():
 		return planned.IsNull() == now.IsNull()
-	case planned.IsWhollyKnown():
+	case planned.Type().IsPrimitiveType(), planned.Type().IsSetType() && planned.IsWhollyKnown():
 		return now.Equals(planned).RawEquals(cty.True)
 	case !now.CanIterateElements():
 		return false

@@ -7,10 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"path/filepath"
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/estate/upstream"
 	"github.com/plinth-iac/plinth/internal/provider/native"
 	"github.com/plinth-iac/plinth/internal/storage/backend"
@@ -29,7 +31,23 @@ func (r remoteStates) Check(at native.RemoteState) error {
 	if err != nil {
 		return err
 	}
-	return b.Close()
+	if err := b.Close(); err != nil {
+		return err
+	}
+	// This comes before every read, and is also reached by a plan that leaves the read to the apply.
+	if member := r.stack.opts.Member; member != nil && at.Known {
+		return member.CheckRead(r.place(at))
+	}
+	return nil
+}
+
+// place is "" for a state that no stack can have, such as that of a pg backend with all its defaults.
+func (r remoteStates) place(at native.RemoteState) string {
+	place, err := PlaceOf(r.stack.env, at.Backend, at.Config, at.Workspace)
+	if err != nil {
+		return ""
+	}
+	return place
 }
 
 func (r remoteStates) Outputs(ctx context.Context, at native.RemoteState) (map[string]cty.Value, error) {
@@ -48,14 +66,7 @@ func (r remoteStates) Outputs(ctx context.Context, at native.RemoteState) (map[s
 	}
 	feed := cmp.Or(upstream.From(ctx), r.stack.feed)
 	if feed != nil {
-		place, err := PlaceOf(r.stack.env, at.Backend, at.Config, at.Workspace)
-		if err != nil {
-			place = slot.Place() // that of a pg backend with all its defaults, which no stack has
-		}
-		if err := r.stack.opts.Member.CheckRead(place); err != nil {
-			return nil, err
-		}
-		if planned := feed.Planned[place]; planned != nil {
+		if planned := feed.Planned[r.place(at)]; planned != nil {
 			r.noteRead(feed, at, planned)
 			return planned.Values(), nil
 		}
@@ -72,6 +83,22 @@ func (r remoteStates) Outputs(ctx context.Context, at native.RemoteState) (map[s
 		values[name] = output.Value
 	}
 	return values, err
+}
+
+// readAgain is only for what noteRead learns. A state that cannot be read has nothing to tell.
+func (r remoteStates) readAgain(ctx context.Context, by addr.Instance, stored cty.Value) {
+	kind, workspace, config := stored.GetAttr("backend"), stored.GetAttr("workspace"), stored.GetAttr("config")
+	if kind.IsNull() {
+		return
+	}
+	at := native.RemoteState{Source: by, Backend: kind.AsString(), Config: map[string]cty.Value{}, Known: true}
+	if !workspace.IsNull() {
+		at.Workspace = workspace.AsString()
+	}
+	if !config.IsNull() && (config.Type().IsObjectType() || config.Type().IsMapType()) {
+		maps.Copy(at.Config, config.AsValueMap())
+	}
+	_, _ = r.Outputs(ctx, at)
 }
 
 // noteRead hides the secrets of another stack from now on, and tells the plan of them.

@@ -46,6 +46,7 @@ func locateState(block cty.Value, states native.StateReader) (at native.RemoteSt
 			maps.Copy(at.Config, config.AsValueMap())
 		}
 	}
+	at.Known = at.Config != nil && block.GetAttr("workspace").IsKnown()
 	switch err := states.Check(at); {
 	case errors.Is(err, errors.ErrUnsupported):
 		return at, diag.Unsupported(attributeError("backend", invalid, "%s", err))

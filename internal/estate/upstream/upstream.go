@@ -80,6 +80,8 @@ type Feed struct {
 	// Inputs is by variable, and InputStacks has the stacks that they could read.
 	Inputs      map[string]Input
 	InputStacks []*Stack
+	// ReadAgain, if set, notes the read of a remote state at the place that its stored value names.
+	ReadAgain func(ctx context.Context, by addr.Instance, stored cty.Value)
 	// Base takes the Feed's place while the configuration of -base is planned.
 	Base *Feed
 

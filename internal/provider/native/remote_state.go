@@ -18,6 +18,8 @@ type RemoteState struct {
 	Config map[string]cty.Value
 	// Workspace is "" if it is not set.
 	Workspace string
+	// Known means that all of these are, so that they name one state.
+	Known bool
 }
 
 // StateReader reads other projects' states. Its methods may be called concurrently.
