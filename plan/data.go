@@ -23,6 +23,7 @@ func (pl *planner) planData(i *eval.Instance) hcl.Diagnostics {
 	}
 	c := absent(client.Addr, client.Provider.Addr, client.Schema)
 	c.Stored = pl.stored[c.Addr]
+	pl.noteArguments(c, client, in)
 	if i.Of.Blocked() {
 		c.Action, c.After = Read, client.PostponedData(in)
 		pl.hold(c, HoldBlocked)

@@ -9,7 +9,6 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/config/addr"
-	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/lang/eval"
 	"github.com/plinth-iac/plinth/internal/lang/tree"
 	"github.com/plinth-iac/plinth/internal/object/change"
@@ -157,6 +156,21 @@ func (pl *planner) deferOrphan(at addr.Object) (bool, hcl.Diagnostics) {
 	return true, diags
 }
 
+// keepDeferredOfFailed stands in for planOrphans after an error, so that a deferred block is still shown with its objects.
+func (pl *planner) keepDeferredOfFailed() hcl.Diagnostics {
+	if !pl.walk.Failed() {
+		return nil
+	}
+	var kept []addr.Object
+	for at := range pl.stored {
+		if at.Deposed == "" && pl.changes[at] == nil && pl.targeting.includes(at) && pl.deferralOver(at.Instance) != nil {
+			kept = append(kept, at)
+		}
+	}
+	pl.planEachOrphan(kept)
+	return nil
+}
+
 // keepDeferred leaves an object as state holds it. A move to another type waits too, since only the provider can make it.
 func (pl *planner) keepDeferred(at addr.Object) (*Change, hcl.Diagnostics) {
 	stored := pl.stored[at]
@@ -192,40 +206,4 @@ func (pl *planner) causesOfDeferral() []*eval.Deferral {
 	}
 	slices.SortFunc(causes, func(a, b *eval.Deferral) int { return cmp.Compare(a.Why, b.Why) })
 	return slices.CompactFunc(causes, func(a, b *eval.Deferral) bool { return a.Why == b.Why && a.Source == b.Source })
-}
-
-// checkProgress refuses a plan that would defer the same work again. Each round settles something, so rounds end.
-func (pl *planner) checkProgress() (diags hcl.Diagnostics) {
-	p := pl.plan
-	works := func(c *Change) bool {
-		return c.Awaits || c.Action != NoOp && c.Reason != ReadInCheck && (c.Action != Delete || change.DeletesNow(c))
-	}
-	// With an undecided create the apply fails, and says what to do.
-	if p.Complete() || slices.ContainsFunc(p.Changes, works) || slices.ContainsFunc(p.Unknowns, func(u *Unknown) bool { return u.Fate == change.Undecided }) {
-		return nil
-	}
-	if len(pl.putOff) > 0 {
-		return pl.errorsPutOff() // which says more than that nothing can be done
-	}
-	for _, cause := range pl.causesOfDeferral() {
-		diags = append(diags, cause.Stuck()...)
-	}
-	return diags
-}
-
-// unread reports whether an object is planned from its record alone, because its provider's settings are unknown and it cannot be deferred.
-func (pl *planner) unread(client resource.Client) bool {
-	return client.Provider.Unknown && pl.walk.ProviderDeferral(client.Provider.Addr) != nil
-}
-
-func warnOfUnread(client resource.Client) hcl.Diagnostics {
-	return diag.Warning(nil, "Objects were not refreshed",
-		"A setting of %s is not known yet, so it might look in the wrong place. Its objects are planned as state holds them.", client.Provider.Addr)
-}
-
-// refuseUnread is for what cannot be left to a provider that might look in the wrong place.
-func refuseUnread(client resource.Client, verb string) hcl.Diagnostics {
-	return diag.For(client.Addr, diag.Error(&client.Block.Range, "Provider configuration is not known",
-		"A setting of %s is not known yet, so plinth cannot %s %s. First apply what the provider needs, using -target, or let a plan defer this.",
-		client.Provider.Addr, verb, client.Addr))
 }

@@ -8,7 +8,9 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/lang/eval"
+	"github.com/plinth-iac/plinth/internal/object/resource"
 )
 
 // deferForProvider defers an instance that failed to plan, and that its provider would defer. It keeps
@@ -46,4 +48,21 @@ func (pl *planner) restartStale() (restarted bool) {
 		restarted = true
 	}
 	return restarted
+}
+
+// unread reports whether an object is planned from its record alone, because its provider's settings are unknown and it cannot be deferred.
+func (pl *planner) unread(client resource.Client) bool {
+	return client.Provider.Unknown && pl.walk.ProviderDeferral(client.Provider.Addr) != nil
+}
+
+func warnOfUnread(client resource.Client) hcl.Diagnostics {
+	return diag.Warning(nil, "Objects were not refreshed",
+		"A setting of %s is not known yet, so it might look in the wrong place. Its objects are planned as state holds them.", client.Provider.Addr)
+}
+
+// refuseUnread is for what cannot be left to a provider that might look in the wrong place.
+func refuseUnread(client resource.Client, verb string) hcl.Diagnostics {
+	return diag.For(client.Addr, diag.Error(&client.Block.Range, "Provider configuration is not known",
+		"A setting of %s is not known yet, so plinth cannot %s %s. First apply what the provider needs, using -target, or let a plan defer this.",
+		client.Provider.Addr, verb, client.Addr))
 }

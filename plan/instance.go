@@ -173,9 +173,7 @@ func (pl *planner) decide(i *eval.Instance, client resource.Client, c *Change, p
 	if d.Verdict != resource.Same {
 		change.NotesOf(c).UnknownArguments = client.UnknownArguments(in)
 	}
-	if pl.previous != nil || len(pl.State.Approval.Changes) > 0 {
-		change.NotesOf(c).Arguments = client.Foreseen(in)
-	}
+	pl.noteArguments(c, client, in)
 	c.Tags = tagActions(d)
 	if !i.Of.FollowsChanges() { // which may answer them
 		change.NotesOf(c).Objections = d.Objections

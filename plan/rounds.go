@@ -9,6 +9,7 @@ import (
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/lang/eval"
 	"github.com/plinth-iac/plinth/internal/object/change"
+	"github.com/plinth-iac/plinth/internal/object/resource"
 )
 
 // A later round plans only what the earlier ones left. Planning the rest again would cost its reads twice, and would
@@ -61,5 +62,46 @@ func (pl *planner) useSettled(i *eval.Instance, earlier *Change) hcl.Diagnostics
 	return nil
 }
 
+// noteArguments keeps what a block says, if its change may have to be held to an approved deferral.
+func (pl *planner) noteArguments(c *Change, client resource.Client, in resource.Input) {
+	if pl.previous != nil || len(pl.State.Approval.Changes) > 0 {
+		change.NotesOf(c).Arguments = client.Foreseen(in)
+	}
+}
+
 // asPlanned is the change that an object has had in this run, whichever round made it.
 func asPlanned(c *Change) *Change { return cmp.Or(change.NotesOf(c).Earlier, c) }
+
+// checkProgress refuses a plan that would defer the same work again. Each round settles something, so rounds end.
+func (pl *planner) checkProgress() (diags hcl.Diagnostics) {
+	p := pl.plan
+	// With an undecided create the apply fails, and says what to do.
+	undecided := func(u *Unknown) bool { return u.Fate == change.Undecided }
+	if p.Complete() || slices.ContainsFunc(p.Changes, pl.makesProgress) || slices.ContainsFunc(p.Unknowns, undecided) {
+		return nil
+	}
+	if len(pl.putOff) > 0 {
+		return pl.errorsPutOff() // which says more than that nothing can be done
+	}
+	for _, cause := range pl.causesOfDeferral() {
+		diags = append(diags, cause.Stuck()...)
+	}
+	if len(diags) == 0 && len(p.deferrals) > 0 { // they wait only for each other
+		return p.deferrals[0].Cause.Stuck()
+	}
+	return diags
+}
+
+// makesProgress reports whether applying a change settles something.
+func (pl *planner) makesProgress(c *Change) bool {
+	switch c.Action {
+	case NoOp:
+		return c.Awaits
+	case Read: // a check reads again in every round
+		return pl.Config.Tree.Resource(c.Addr.Block()).Check == nil
+	case Delete:
+		return change.DeletesNow(c)
+	default:
+		return true
+	}
+}

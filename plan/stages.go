@@ -22,6 +22,7 @@ func (pl *planner) stages() []stage {
 		{pl.planConfigured, always, true},
 		{pl.checkImportTargets, despiteErrors, imports},
 		{pl.checkMovedFrom, withoutErrors, imports},
+		{pl.keepDeferredOfFailed, despiteErrors, pl.defers()},
 		{pl.planOrphans, withoutErrors, !adopts},
 		{pl.planOrphans, despiteErrors, adopts}, // so that one run reports on every import
 		{pl.validateUnused, withoutErrors, !adopts && isFirst},
@@ -43,7 +44,6 @@ func (pl *planner) stages() []stage {
 
 		// Make sure that it can be applied.
 		{pl.deferNamesakes, withoutErrors, true},
-		{pl.warnOfDeferredTriggers, withoutErrors, !isBase},
 		{pl.checkProgress, withoutErrors, !isBase},
 		{pl.orderDeletes, withoutErrors, true},
 		{pl.warnOfSkippedProvisioners, withPrevious, true},

@@ -3,7 +3,6 @@ package plan
 import (
 	"fmt"
 	"maps"
-	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -65,27 +64,6 @@ func (pl *planner) fires(i *eval.Instance, trigger *tree.Trigger) (*change.Trigg
 		fired.Attribute = stepName(part[0])
 	}
 	return fired, nil
-}
-
-// warnOfDeferredTriggers tells of the triggers that may fire in a later round. Only this run knows of them, as state does not.
-func (pl *planner) warnOfDeferredTriggers() (diags hcl.Diagnostics) {
-	for _, d := range pl.plan.deferrals {
-		block := pl.Config.Tree.Resource(d.Change.Addr.Block())
-		if block == nil || d.Change.Action == Delete {
-			continue
-		}
-		for _, trigger := range block.Lifecycle.ReplaceTriggeredBy {
-			fires := func(at addr.Object) bool {
-				return pl.rewritten[addr.Instance{Module: at.Module, Resource: trigger.Resource}]
-			}
-			if slices.ContainsFunc(d.Kept, fires) {
-				diags = append(diags, diag.For(d.Change.Addr, diag.Warning(&trigger.Range, "Trigger waits for a later round",
-					"%s changes, which may replace %s in a later round. If the apply stops before that, a new plan will not see the change. Give that plan -replace.",
-					trigger.Resource, d.Change.Addr))...)
-			}
-		}
-	}
-	return diags
 }
 
 // changesAt reports whether an update or replacement alters the given part of the object.

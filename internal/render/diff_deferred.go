@@ -15,6 +15,7 @@ import (
 const (
 	deferredOutcome    = "is deferred"
 	deferredDeleteNote = "the delete waits for a later round, since a deferred object may still use this one"
+	deferredImportNote = "an import block names this resource, so a later round may import it rather than create it"
 	deferredOutputNote = "deferred to a later round"
 )
 
@@ -87,7 +88,7 @@ func (d *differ) deferral(deferred *change.Deferral) (*objectDiff, error) {
 	if err != nil {
 		return nil, err
 	}
-	o.notes = deferralNotes(deferred, len(deferred.Kept))
+	o.notes = d.deferralNotes(deferred, len(deferred.Kept))
 	o.redact(d.secrets, deferred.Change)
 	return o, nil
 }
@@ -109,6 +110,8 @@ func (d *differ) deferredArguments(c *plan.Change) (*objectDiff, error) {
 		o.whole, o.body = true, diffObjects(before, before)
 	case after == nil:
 		o.body = diffObjects(before, nil)
+	case d.outlook().MayImport(c):
+		o.action, o.whole, o.body = plan.NoOp, true, diffObjects(after, after)
 	case before == nil:
 		o.body = diffObjects(nil, after)
 	default:
@@ -146,13 +149,16 @@ func knownBefore(before, after *content) *content {
 	return old
 }
 
-// deferralNotes says why d waits, for what, and what becomes of the objects meanwhile. kept counts those.
-func deferralNotes(d *change.Deferral, kept int) []string {
-	notes := []string{inert("because " + d.Cause.Why)}
-	if awaited := awaitedNames(d); awaited != "" {
+// deferralNotes says why something waits, for what, and what becomes of the objects meanwhile. kept counts those.
+func (d *differ) deferralNotes(deferred *change.Deferral, kept int) []string {
+	notes := []string{inert("because " + deferred.Cause.Why)}
+	if awaited := awaitedNames(deferred); awaited != "" {
 		notes = append(notes, inert("waits for "+awaited))
 	}
-	if note := keptNote(d, kept); note != "" {
+	if d.outlook().MayImport(deferred.Change) {
+		notes = append(notes, deferredImportNote)
+	}
+	if note := keptNote(deferred, kept); note != "" {
 		notes = append(notes, note)
 	}
 	return notes
@@ -225,7 +231,7 @@ func (d *differ) variants(deferrals []*change.Deferral) ([]*objectDiff, error) {
 		if err != nil {
 			return nil, err
 		}
-		looks := strings.Join(append(deferralNotes(deferred, 0), string(c.Action), bodyText(&o.body, true)), "\n")
+		looks := strings.Join(append(d.deferralNotes(deferred, 0), string(c.Action), bodyText(&o.body, true)), "\n")
 		if index[looks] == nil {
 			index[looks] = &variant{diff: o, first: deferred}
 			order = append(order, index[looks])
@@ -241,7 +247,7 @@ func (d *differ) variants(deferrals []*change.Deferral) ([]*objectDiff, error) {
 		if len(v.keys) > 0 {
 			v.diff.notes = []string{inert(counted(len(v.keys), "instance") + ": " + strings.Join(v.keys, ", "))}
 		}
-		v.diff.notes = append(v.diff.notes, deferralNotes(v.first, v.kept)...)
+		v.diff.notes = append(v.diff.notes, d.deferralNotes(v.first, v.kept)...)
 		v.diff.redact(d.secrets, v.first.Change)
 		diffs[i] = v.diff
 	}

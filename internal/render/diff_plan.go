@@ -3,9 +3,11 @@ package render
 import (
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/lang/decode"
+	"github.com/plinth-iac/plinth/internal/object/change"
 	"github.com/plinth-iac/plinth/internal/value/secrets"
 	"github.com/plinth-iac/plinth/plan"
 	"github.com/plinth-iac/plinth/providers"
@@ -33,6 +35,7 @@ type differ struct {
 	secrets  *secrets.Set
 	relevant map[addr.Instance]*pathTree
 	blocks   map[addr.Block]*decode.Written
+	outlook  func() change.Outlook
 }
 
 func newDiffer(p *plan.Plan) *differ {
@@ -40,6 +43,7 @@ func newDiffer(p *plan.Plan) *differ {
 	shown.Changes = secrets.HiddenLast(p.Secrets(), p.Changes, (*plan.Change).SummaryAddress)
 	d := &differ{plan: &shown, reader: reader{}, secrets: p.Secrets(), relevant: map[addr.Instance]*pathTree{}}
 	d.blocks = map[addr.Block]*decode.Written{}
+	d.outlook = sync.OnceValue(func() change.Outlook { return change.NewOutlook(p.Config.Tree) })
 	for _, attribute := range p.Relevant {
 		if d.relevant[attribute.Resource] == nil {
 			d.relevant[attribute.Resource] = &pathTree{}

@@ -120,11 +120,9 @@ func (p *Plan) record(key []byte, known *secrets.Set) recordedApproval {
 	}
 	narrowing := h.narrowing(p)
 	for _, d := range p.Deferrals {
-		if d.Change.Addr.Mode == addr.Managed {
-			approved := h.approveDeferral(p, d)
-			approved.Address, approved.Narrowing = known.RedactQuoted(d.SummaryAddress()), narrowing
-			record.Deferrals = append(record.Deferrals, approved)
-		}
+		approved := h.approveDeferral(p, d)
+		approved.Address, approved.Narrowing = known.RedactQuoted(d.SummaryAddress()), narrowing
+		record.Deferrals = append(record.Deferrals, approved)
 	}
 	for _, o := range p.Outputs {
 		if o.Action != change.NoOp {

@@ -11,7 +11,7 @@ import (
 )
 
 // Exceeding lists the changes and deferrals of a plan that are not within what is left of the approved ones.
-// Reading a data source or finishing a wait changes nothing, so either is always within.
+// Finishing a wait changes nothing, so it is always within. So is a read, unless it was deferred and is no longer as shown.
 func (a *Approved) Exceeding(p *Plan, known *secrets.Set) []Mismatch {
 	var all []Mismatch
 	add := func(address string, found *Mismatch) {
@@ -26,7 +26,9 @@ func (a *Approved) Exceeding(p *Plan, known *secrets.Set) []Mismatch {
 	}
 	for _, c := range p.Changes {
 		switch {
-		case c.Addr.Mode != addr.Managed || !InDigest(c, p.RefreshOnly):
+		case c.Addr.Mode != addr.Managed:
+			add(c.SummaryAddress(), a.otherRead(p, c))
+		case !InDigest(c, p.RefreshOnly):
 		case p.RefreshOnly:
 			add(c.SummaryAddress(), new(unreviewed("", c.Action)))
 		default:
@@ -36,6 +38,8 @@ func (a *Approved) Exceeding(p *Plan, known *secrets.Set) []Mismatch {
 	for _, d := range p.Deferrals {
 		if d.Change.Addr.Mode == addr.Managed {
 			add(d.SummaryAddress(), a.deferredAgain(p, d.Change))
+		} else {
+			add(d.SummaryAddress(), a.otherRead(p, d.Change))
 		}
 	}
 	for _, o := range p.Outputs {

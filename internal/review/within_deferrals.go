@@ -14,10 +14,10 @@ import (
 	"github.com/plinth-iac/plinth/state"
 )
 
-// To approve a deferral is to approve creating the instances that it matches, with the arguments that
+// To approve a deferral is to approve creating or reading the instances that it matches, with the arguments that
 // were known. That of an object which has left the configuration approves removing that object.
 
-// approvedDeferral is a deferral of managed objects. Its New is the shape of the arguments, and not of a planned value.
+// approvedDeferral is a deferral as an approval keeps it. Its New is the shape of the arguments, and not of a planned value.
 type approvedDeferral struct {
 	approvedChange `json:",inline"`
 	// Pattern says which keys of its address were unknown.
@@ -95,7 +95,7 @@ func (h hasher) approveDeferral(p *Plan, d *change.Deferral) approvedDeferral {
 	if removes(c.Action) {
 		approved.Old = h.old(p.view(c).plain())
 	} else {
-		approved.New = h.shapeOf(p.arguments(c).plain())
+		approved.New = h.shapeOf(p.arguments(c).plain().untyped())
 	}
 	return approved
 }
@@ -142,7 +142,7 @@ func (a *Approved) otherArguments(approved *approvedDeferral, p *Plan, c *change
 	if change.NotesOf(c).Arguments == cty.NilVal {
 		return &Mismatch{Problem: "was planned without a record of its arguments, so they cannot be checked"}
 	}
-	arguments := p.arguments(c).plain()
+	arguments := p.arguments(c).plain().untyped()
 	switch {
 	case a.fits(approved.New, arguments):
 		return nil
@@ -150,6 +150,18 @@ func (a *Approved) otherArguments(approved *approvedDeferral, p *Plan, c *change
 		return differing(nil)
 	}
 	return differing(namesIn(a.misfits(approved.New, arguments)))
+}
+
+// otherRead holds a data source to its deferral, since what it reads may become an argument that the review showed as unknown.
+func (a *Approved) otherRead(p *Plan, c *change.Change) *Mismatch {
+	approved := a.deferralOver(c.Addr)
+	switch {
+	case approved == nil || change.NotesOf(c).Arguments == cty.NilVal: // it was never deferred, or this plan does not read it
+		return nil
+	case !a.hasProviderOf(approved, c):
+		return otherTerms()
+	}
+	return a.otherArguments(approved, p, c)
 }
 
 // deferredAgain is nil if a deferral is within the approval. It has no address.
@@ -209,7 +221,7 @@ func (r remainder) deferred() *Mismatch {
 
 // repeatDeferred is repeat for arguments that fit. Where they were known or left out, what the provider makes of them was approved too.
 func (r remainder) repeatDeferred(create *approvedChange) *Mismatch {
-	unshown := slices.DeleteFunc(r.unshown(create.New, r.view), func(m member) bool {
+	unshown := slices.DeleteFunc(r.unshown(create.New, r.view.untyped()), func(m member) bool {
 		argument, listed := create.New.Members[m.name]
 		return create.New.Kind == kindKeyed && (!listed || argument.Kind == kindHidden)
 	})
@@ -242,6 +254,8 @@ func (r remainder) deferredRemoval(approved *approvedDeferral) *Mismatch {
 // so their block counts as left out only if the plan may not have looked at it.
 func (a *Approved) isDeferralLeftOut(p *Plan, approved *approvedDeferral, c *change.Change, narrowing string) bool {
 	switch {
+	case approved.Action == change.Read:
+		return false
 	case removes(approved.Action):
 		return a.isLeftOut(p, &approved.approvedChange, c)
 	case !strings.ContainsRune(string(approved.Pattern), unknownKey):

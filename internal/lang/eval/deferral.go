@@ -99,7 +99,7 @@ func (w *Walk) noteRoot(d *Deferral) {
 	w.deferrals = append(w.deferrals, d)
 }
 
-// Deferrals lists, in no order, those of the blocks whose keys are unknown, once the walk has run.
+// Deferrals lists, in no order, those of unknown keys, imports and ephemeral resources, once the walk has run.
 func (w *Walk) Deferrals() []*Deferral { return w.deferrals }
 
 // deferredBy gives a block its one tentative instance.

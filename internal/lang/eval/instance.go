@@ -29,15 +29,22 @@ type Instance struct {
 
 func (i *Instance) run() graph.Result {
 	w := i.walk()
-	opens := i.Addr.Mode == addr.Ephemeral && !w.opts.Generic
-	switch {
-	case i.deferred || opens && i.Deferral() != nil:
+	if i.deferred {
 		i.Defer()
 		return graph.Done()
-	case opens:
+	}
+	if i.Addr.Mode != addr.Ephemeral || w.opts.Generic {
+		return w.handler.Instance(i)
+	}
+	why := i.Deferral()
+	if why == nil {
 		return w.Outcome(i.open())
 	}
-	return w.handler.Instance(i)
+	if why.Reason == SettingsUnknown { // the handler never learns of it
+		w.noteRoot(why)
+	}
+	i.Defer()
+	return graph.Done()
 }
 
 // Set gives the value that references to the instance see.

@@ -36,6 +36,9 @@ func NewOutlook(t *tree.Tree) Outlook {
 	return o
 }
 
+// MayImport reports whether a deferral's change may turn out to be an import.
+func (o Outlook) MayImport(c *Change) bool { return c.Action == Create && o.imported[c.Addr.Block()] }
+
 // Possible gives a change of each kind that d may lead to, with its address and no values. One replacement stands for both orders.
 func (o Outlook) Possible(d *Deferral) []*Change {
 	at, own := d.Change.Addr, d.Change.Action
@@ -44,7 +47,7 @@ func (o Outlook) Possible(d *Deferral) []*Change {
 		replace, remove = ForgetThenCreate, Forget
 	}
 	possible := []*Change{{Addr: at, Action: own}}
-	imports := own == Create && o.imported[at.Block()]
+	imports := o.MayImport(d.Change)
 	if imports {
 		possible = append(possible, &Change{Addr: at, Action: NoOp, Import: &Import{}})
 	}
