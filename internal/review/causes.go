@@ -25,6 +25,7 @@ type explainer struct {
 
 	changes    map[addr.Object]*change.Change
 	instances  map[addr.Instance][]*change.Change
+	deposed    map[addr.Instance][]*change.Change
 	reasons    map[*change.Change][]*eval.Link
 	attributes map[changedAttribute][]*eval.Link
 	recorded   map[*change.Change]cty.Value
@@ -56,6 +57,7 @@ func (p *Plan) Explain(walk *eval.Walk, base *Base) {
 		recorded: map[*change.Change]cty.Value{}, watched: map[addr.Instance][]*eval.Link{},
 		drifts: map[*eval.Link]bool{}, literals: map[*eval.Link]bool{}, causes: map[*eval.Link]*change.Cause{},
 		continued: map[continuation]*eval.Link{}, findings: map[changedAttribute][]finding{}, layouts: map[*change.Change]cty.Type{},
+		deposed: map[addr.Instance][]*change.Change{},
 	}
 	e.witnesses, e.siblings = sync.OnceValue(e.findWitnesses), sync.OnceValue(e.findSiblings)
 	e.tracer = walk.NewTracer(e.roots, nil, e.read)
@@ -66,6 +68,8 @@ func (p *Plan) Explain(walk *eval.Walk, base *Base) {
 		e.changes[c.Addr] = c
 		if c.Addr.Deposed == "" {
 			e.instances[c.Addr.Whole()] = append(e.instances[c.Addr.Whole()], c)
+		} else {
+			e.deposed[c.Addr.Instance] = append(e.deposed[c.Addr.Instance], c)
 		}
 	}
 	for _, c := range p.Changes {
@@ -221,7 +225,7 @@ func (e *explainer) readInstance(c *change.Change, r eval.Reading) []*eval.Link 
 	case c.Action == change.Create && c.Stored == nil:
 		return e.why(c) // its being there at all may be what counts
 	case !eval.Differs(was, now, r.Known):
-		return nil
+		return e.unfinishedReplacement(c, r)
 	case c.Addr.Mode == addr.Data || c.Action == change.Create || c.Action == change.Delete || c.Action == change.Forget:
 		return e.why(c)
 	case !eval.Differs(r.Part.Of(c.Before), now, r.Known):
@@ -233,6 +237,17 @@ func (e *explainer) readInstance(c *change.Change, r eval.Reading) []*eval.Link 
 		}
 	}
 	return e.why(c)
+}
+
+// unfinishedReplacement blames an old object that is still there, if r read something else of it.
+// An apply that stops between rounds leaves one, with readers that still hold its values.
+func (e *explainer) unfinishedReplacement(c *change.Change, r eval.Reading) []*eval.Link {
+	for _, old := range e.deposed[c.Addr.Instance] {
+		if eval.Differs(r.Part.Of(old.Recorded), r.Part.Of(c.After), r.Known) {
+			return e.root(c.Addr.String()+" was replaced in an earlier apply", e.source(c))
+		}
+	}
+	return nil
 }
 
 // lastSeen is the value that references to an object had at the last apply, as far as state tells.
