@@ -7,6 +7,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/lang/decode"
+	"github.com/plinth-iac/plinth/internal/lang/eval"
 	"github.com/plinth-iac/plinth/internal/object/change"
 	"github.com/plinth-iac/plinth/internal/value/secrets"
 	"github.com/plinth-iac/plinth/plan"
@@ -93,14 +94,16 @@ func (d *differ) deferral(deferred *change.Deferral) (*objectDiff, error) {
 	return o, nil
 }
 
-// deferredArguments shows what the block writes. What it leaves out is unknown, since no provider has planned it.
+// deferredArguments shows what the block sets. What it leaves out, or sets to null, is up to a provider that has not planned it yet.
 func (d *differ) deferredArguments(c *plan.Change) (*objectDiff, error) {
 	schema, err := d.schema(c)
 	if err != nil {
 		return nil, err
 	}
-	before, after := d.reader.object(c.Before, schema), d.reader.object(c.After, schema)
-	if after != nil {
+	before := d.reader.object(c.Before, schema)
+	var after *content
+	if !c.After.IsNull() {
+		after = d.reader.object(change.NotesOf(c).Arguments, schema)
 		dropUnwritten(after, d.written(c))
 	}
 	conceal(d.secrets, before, after)
@@ -120,6 +123,7 @@ func (d *differ) deferredArguments(c *plan.Change) (*objectDiff, error) {
 	return o, nil
 }
 
+// dropUnwritten goes by syntax, since a write-only attribute is null whether or not it is set.
 func dropUnwritten(c *content, written *decode.Written) {
 	c.items = slices.DeleteFunc(c.items, func(item *content) bool {
 		own := written
@@ -127,7 +131,7 @@ func dropUnwritten(c *content, written *decode.Written) {
 			own = written.Member(item.key)
 		}
 		dropUnwritten(item, own)
-		return (own == nil || item.readOnly) && (item.shape == shapeUnknown || item.shape == shapeWriteOnly)
+		return own == nil && item.shape == shapeWriteOnly
 	})
 }
 
@@ -151,7 +155,7 @@ func knownBefore(before, after *content) *content {
 
 // deferralNotes says why something waits, for what, and what becomes of the objects meanwhile. kept counts those.
 func (d *differ) deferralNotes(deferred *change.Deferral, kept int) []string {
-	notes := []string{inert("because " + deferred.Cause.Why)}
+	notes := []string{inert("because " + whyDeferred(deferred))}
 	if awaited := awaitedNames(deferred); awaited != "" {
 		notes = append(notes, inert("waits for "+awaited))
 	}
@@ -162,6 +166,15 @@ func (d *differ) deferralNotes(deferred *change.Deferral, kept int) []string {
 		notes = append(notes, note)
 	}
 	return notes
+}
+
+// whyDeferred says "its count" for a block's own, since the reason stands beside the address.
+func whyDeferred(d *change.Deferral) string {
+	argument, rest, own := strings.Cut(d.Cause.Why, " of "+d.Change.Addr.Whole().String()+" ")
+	if !own || d.Cause.Reason != eval.KeysUnknown {
+		return d.Cause.Why
+	}
+	return "its " + strings.TrimPrefix(argument, "the ") + " " + rest
 }
 
 func awaitedNames(d *change.Deferral) string {

@@ -42,7 +42,7 @@ func (c *comment) deferredEntry(d *change.Deferral, o *objectDiff) *entry {
 	if slices.ContainsFunc(e.facts, fact.isWide) {
 		e.flag()
 	}
-	e.why = c.phrase(d.Cause.Why)
+	e.why = c.phrase(whyDeferred(d))
 	if source := d.Cause.Source; source.Filename != "" {
 		e.why += " (" + c.position(source.Filename, source.Start.Line) + ")"
 	}

@@ -66,7 +66,11 @@ func (s *Stack) Plan(f PlanOptions, out, generated string) (*plan.Plan, error) {
 		return nil, err
 	}
 	if err == nil && made.HasChanges() && s.env.Get("TF_IN_AUTOMATION") == "" {
-		s.say("\nSaved the plan to: %s\n\nTo perform exactly these actions, run:\n    plinth apply %q", out, out)
+		actions := "exactly these actions"
+		if !made.Complete() {
+			actions = "these actions, and go on to what is deferred"
+		}
+		s.say("\nSaved the plan to: %s\n\nTo perform %s, run:\n    plinth apply %q", out, actions, out)
 	}
 	return made, err
 }
