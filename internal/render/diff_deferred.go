@@ -7,6 +7,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/lang/decode"
+	"github.com/plinth-iac/plinth/internal/lang/eval"
 	"github.com/plinth-iac/plinth/internal/object/change"
 	"github.com/plinth-iac/plinth/internal/value/secrets"
 	"github.com/plinth-iac/plinth/plan"
@@ -15,6 +16,7 @@ import (
 const (
 	deferredOutcome    = "is deferred"
 	deferredDeleteNote = "the delete waits for a later round, since a deferred object may still use this one"
+	deferredImportNote = "an import block names this resource, so a later round may import it rather than create it"
 	deferredOutputNote = "deferred to a later round"
 )
 
@@ -92,19 +94,21 @@ func (d *differ) deferral(deferred *change.Deferral) (*objectDiff, error) {
 	if err != nil {
 		return nil, err
 	}
-	o.notes = deferralNotes(deferred, len(deferred.Kept))
+	o.notes = d.deferralNotes(deferred, len(deferred.Kept))
 	o.redact(d.secrets, deferred.Change)
 	return o, nil
 }
 
-// deferredArguments shows what the block writes. What it leaves out is unknown, since no provider has planned it.
+// deferredArguments shows what the block sets. What it leaves out, or sets to null, is up to a provider that has not planned it yet.
 func (d *differ) deferredArguments(c *plan.Change) (*objectDiff, error) {
 	schema, err := d.schema(c)
 	if err != nil {
 		return nil, err
 	}
-	before, after := d.reader.object(c.Before, schema), d.reader.object(c.After, schema)
-	if after != nil {
+	before := d.reader.object(c.Before, schema)
+	var after *content
+	if !c.After.IsNull() {
+		after = d.reader.object(change.NotesOf(c).Arguments, schema)
 		dropUnwritten(after, d.written(c))
 	}
 	conceal(d.secrets, before, after)
@@ -114,6 +118,8 @@ func (d *differ) deferredArguments(c *plan.Change) (*objectDiff, error) {
 		o.whole, o.body = true, diffObjects(before, before)
 	case after == nil:
 		o.body = diffObjects(before, nil)
+	case d.outlook().MayImport(c):
+		o.action, o.whole, o.body = plan.NoOp, true, diffObjects(after, after)
 	case before == nil:
 		o.body = diffObjects(nil, after)
 	default:
@@ -122,6 +128,7 @@ func (d *differ) deferredArguments(c *plan.Change) (*objectDiff, error) {
 	return o, nil
 }
 
+// dropUnwritten goes by syntax, since a write-only attribute is null whether or not it is set.
 func dropUnwritten(c *content, written *decode.Written) {
 	c.items = slices.DeleteFunc(c.items, func(item *content) bool {
 		own := written
@@ -129,7 +136,7 @@ func dropUnwritten(c *content, written *decode.Written) {
 			own = written.Member(item.key)
 		}
 		dropUnwritten(item, own)
-		return (own == nil || item.readOnly) && (item.shape == shapeUnknown || item.shape == shapeWriteOnly)
+		return own == nil && item.shape == shapeWriteOnly
 	})
 }
 
@@ -151,16 +158,28 @@ func knownBefore(before, after *content) *content {
 	return old
 }
 
-// deferralNotes says why d waits, for what, and what becomes of the objects meanwhile. kept counts those.
-func deferralNotes(d *change.Deferral, kept int) []string {
-	notes := []string{inert("because " + d.Cause.Why)}
-	if awaited := awaitedNames(d); awaited != "" {
+// deferralNotes says why something waits, for what, and what becomes of the objects meanwhile. kept counts those.
+func (d *differ) deferralNotes(deferred *change.Deferral, kept int) []string {
+	notes := []string{inert("because " + whyDeferred(deferred))}
+	if awaited := awaitedNames(deferred); awaited != "" {
 		notes = append(notes, inert("waits for "+awaited))
 	}
-	if note := keptNote(d, kept); note != "" {
+	if d.outlook().MayImport(deferred.Change) {
+		notes = append(notes, deferredImportNote)
+	}
+	if note := keptNote(deferred, kept); note != "" {
 		notes = append(notes, note)
 	}
 	return notes
+}
+
+// whyDeferred says "its count" for a block's own, since the reason stands beside the address.
+func whyDeferred(d *change.Deferral) string {
+	argument, rest, own := strings.Cut(d.Cause.Why, " of "+d.Change.Addr.Whole().String()+" ")
+	if !own || d.Cause.Reason != eval.KeysUnknown {
+		return d.Cause.Why
+	}
+	return "its " + strings.TrimPrefix(argument, "the ") + " " + rest
 }
 
 func awaitedNames(d *change.Deferral) string {
@@ -230,7 +249,7 @@ func (d *differ) variants(deferrals []*change.Deferral) ([]*objectDiff, error) {
 		if err != nil {
 			return nil, err
 		}
-		looks := strings.Join(append(deferralNotes(deferred, 0), string(c.Action), bodyText(&o.body, true)), "\n")
+		looks := strings.Join(append(d.deferralNotes(deferred, 0), string(c.Action), bodyText(&o.body, true)), "\n")
 		if index[looks] == nil {
 			index[looks] = &variant{diff: o, first: deferred}
 			order = append(order, index[looks])
@@ -246,7 +265,7 @@ func (d *differ) variants(deferrals []*change.Deferral) ([]*objectDiff, error) {
 		if len(v.keys) > 0 {
 			v.diff.notes = []string{inert(counted(len(v.keys), "instance") + ": " + strings.Join(v.keys, ", "))}
 		}
-		v.diff.notes = append(v.diff.notes, deferralNotes(v.first, v.kept)...)
+		v.diff.notes = append(v.diff.notes, d.deferralNotes(v.first, v.kept)...)
 		v.diff.redact(d.secrets, v.first.Change)
 		diffs[i] = v.diff
 	}
