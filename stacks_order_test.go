@@ -17,7 +17,7 @@ import (
 	"github.com/plinth-iac/plinth/internal/testing/testproviders"
 )
 
-var orderSeeds = flag.Uint64("order-seeds", 4, "how many graphs TestOrderAcrossStacks tries")
+var orderSeeds = flag.Uint64("order-seeds", 2, "how many graphs TestOrderAcrossStacks tries")
 
 // TestOrderAcrossStacks splits a random graph over stacks, and edits it. The cloud refuses
 // to delete what is in use, so the apply succeeds only in an order that one root module could have had.

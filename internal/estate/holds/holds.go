@@ -44,7 +44,11 @@ func Order(l *layout.Layout, made *joint.Plan) hcl.Diagnostics {
 }
 
 // ExportsDeleted reports whether a plan may delete an object that a stack downstream could know of.
+// Any plain delete counts: it may be one that a failed run left waiting, after it had changed the outputs.
 func ExportsDeleted(p *plan.Plan) bool {
+	if slices.ContainsFunc(p.Changes, func(c *plan.Change) bool { return c.Action == plan.Delete }) {
+		return true
+	}
 	if !slices.ContainsFunc(p.Changes, mayBeDeleted) {
 		return false
 	}
