@@ -78,14 +78,14 @@ func (p *Plan) Moves() []Move {
 			given[key] = true
 			m.removed = "removed {\n  from = " + key.block.String() + "\n  lifecycle {\n    destroy = false\n  }\n}\n"
 		}
-		m.imported = importBlock(to.Plan.Secrets().RedactQuoted(m.New.String()), t.Deleted, from.Plan.Secrets())
+		m.imported = importBlock(to.Plan.Secrets().RedactQuoted(m.New.String()), t.Deleted, from.Plan.Secrets(), to.Plan.Secrets())
 		moves[i] = m
 	}
 	return moves
 }
 
 // importBlock names the object as it was once imported, or by its id. Where the id lacks a part of its identity, it is no import id.
-func importBlock(to string, old *plan.Change, known *secrets.Set) string {
+func importBlock(to string, old *plan.Change, from, into *secrets.Set) string {
 	id, identity := resource.UnmarkedText(old.Before, resource.ID), identityOf(old)
 	parts := slices.Collect(maps.Values(identity))
 	lacksPart := func(name string) bool {
@@ -94,7 +94,7 @@ func importBlock(to string, old *plan.Change, known *secrets.Set) string {
 	if adopted := old.Prior.Adopted.From; adopted != "" && !json.Valid([]byte(adopted)) {
 		id, identity = adopted, nil
 	}
-	secret := func(text string) bool { return known.In(text) || secrets.Reveals(text, old.Before) }
+	secret := func(text string) bool { return from.In(text) || into.In(text) || secrets.Reveals(text, old.Before) }
 	file := hclwrite.NewEmptyFile()
 	switch {
 	case slices.ContainsFunc(slices.Collect(maps.Keys(identity)), lacksPart) && !slices.ContainsFunc(parts, secret):
