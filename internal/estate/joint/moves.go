@@ -1,6 +1,7 @@
 package joint
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -72,7 +73,7 @@ func (p *Plan) Moves() []Move {
 		m := Move{From: from.Name, To: to.Name, Old: t.Deleted.Addr.Instance, New: t.Created.Addr.Instance}
 		switch key := (stackBlock{t.From, m.Old.Block()}); {
 		case meant[key] > 0 || from.Plan.Config.Tree.Resource(key.block) != nil:
-			quoted := strings.ReplaceAll(from.Plan.Secrets().RedactQuoted(t.Deleted.Prior.Addr.String()), "'", `'\''`)
+			quoted := strings.ReplaceAll(from.Plan.Secrets().RedactQuoted(cmp.Or(t.Deleted.Stored, t.Deleted.Prior).Addr.String()), "'", `'\''`)
 			m.removed = "# A removed block cannot name one instance. In this stack, run:\n#   plinth state rm '" + quoted + "'\n"
 		case !given[key]:
 			given[key] = true
