@@ -107,20 +107,18 @@ func upstreamOf(i int) string { return stackName((i - 1) / readers) }
 // writeEstate writes a tree of n stacks. stateOf gives the arguments with which terraform_remote_state reads one.
 func (l *lab) writeEstate(files fstest.MapFS, n int, config, stateOf func(name string) string) (*project, error) {
 	for i := range n {
-		text, order := "locals { upstream = \"none\" }\n", ""
+		text := "locals { upstream = \"none\" }\n"
 		if i > 0 {
 			text = "locals { upstream = data.terraform_remote_state.up.outputs.id }\ndata \"terraform_remote_state\" \"up\" {\n" + stateOf(upstreamOf(i)) + "\n}\n"
-			order = fmt.Sprintf("dependencies { paths = [\"../%s\"] }\n", upstreamOf(i))
 		}
 		files[stackName(i)+"/main.tf"] = &fstest.MapFile{Data: []byte(text + config(stackName(i)))}
-		files[stackName(i)+"/terragrunt.hcl"] = &fstest.MapFile{Data: []byte(order)}
 	}
 	dir, err := os.MkdirTemp(l.scratch, "estate")
 	if err == nil {
 		err = os.CopyFS(dir, files)
 	}
 	p := &project{l.plinth, strconv.Itoa(n) + " stacks", dir}
-	for _, s := range []step{{name: "init", args: []string{"init", "-all"}}, {name: "apply", args: walk("apply", "-all", "-auto-approve")}} {
+	for _, s := range []step{{name: "init", args: []string{"init", "-all"}, want: fmt.Sprintf("%d of %[1]d", n)}, {name: "apply", args: walk("apply", "-all", "-auto-approve")}} {
 		if err == nil {
 			_, _, err = p.run(s)
 		}
@@ -217,6 +215,13 @@ func (l *lab) printAWS(n, rounds int, besideTerragrunt bool) error {
 // printTerragrunt initialises every stack first, with one plugin cache.
 func (l *lab) printTerragrunt(p project, n, rounds int) (none cost, err error) {
 	if p.binary, err = findBinary("terragrunt"); err != nil {
+		return none, err
+	}
+	units := fstest.MapFS{stackName(0) + "/terragrunt.hcl": {}}
+	for i := 1; i < n; i++ {
+		units[stackName(i)+"/terragrunt.hcl"] = &fstest.MapFile{Data: fmt.Appendf(nil, "dependencies { paths = [\"../%s\"] }\n", upstreamOf(i))}
+	}
+	if err := os.CopyFS(p.dir, units); err != nil {
 		return none, err
 	}
 	cache, err := os.MkdirTemp(l.scratch, "plugins")
