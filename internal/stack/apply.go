@@ -45,6 +45,8 @@ type Applying struct {
 	reviews  reviews
 	// made is the plan to be applied.
 	made *plan.Plan
+	// afterMark, if set, is the approval that the state gets back once the apply has succeeded.
+	afterMark *state.Approval
 }
 
 func (s *Stack) newApplying(f ApplyOptions, by consent) *Applying {
@@ -172,6 +174,9 @@ func (a *Applying) execute(asked plan.Mode) error {
 // As in OpenTofu, its closing line follows the mode that the command line asked for.
 func (a *Applying) finish(asked plan.Mode, failure error) error {
 	s, last, opts := a.s, a.last, a.opts
+	if failure == nil {
+		failure = a.unmark()
+	}
 	if err := cmp.Or(failure, s.unlockState()); err != nil {
 		return err
 	}

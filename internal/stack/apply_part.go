@@ -91,17 +91,23 @@ func (a *Applying) AdmitPart(made *plan.Plan, joint string, matched []string) er
 
 // Record makes the approval durable ahead of any change. A stack that a failure upstream
 // keeps from starting could otherwise not show that its next plan, which knows more, was reviewed.
-func (a *Applying) Record() error {
+// If the stack follows another, even an apply that nobody reviewed leaves word that it has begun.
+func (a *Applying) Record(follows bool) error {
 	s, approval := a.s, a.opts.Approval
 	s.describe(a.joint, approval)
 	if approval == nil || len(approval.Changes) == 0 || s.outcome.Resumed {
-		return nil
+		if !follows {
+			return nil
+		}
+		if approval = a.markUnfinished(); approval == nil {
+			return nil
+		}
 	}
 	if err := s.session.Write(state.Batch{Approval: approval}); err != nil {
 		return s.report(stateError(err))
 	}
 	if err := s.session.Flush(); err != nil {
-		return s.fail("Cannot record the reviewed plan", "%s. Nothing was changed. To go on, run the same command again.", err)
+		return s.fail("Cannot record the approved plan", "%s. Nothing was changed. To go on, run the same command again.", err)
 	}
 	rebased := *a.made // the lock has been held since it was checked
 	rebased.State = s.session.Version()
