@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/plinth-iac/plinth/internal/estate"
 	"github.com/plinth-iac/plinth/internal/estate/layout"
@@ -21,7 +22,10 @@ type allFlags struct {
 	changed string
 }
 
-const concurrencyFlag = "stack-parallelism"
+const (
+	onlyFlag        = "only"
+	concurrencyFlag = "stack-parallelism"
+)
 
 func defaultConcurrency() int { return runtime.NumCPU() }
 
@@ -32,6 +36,7 @@ func (f *allFlags) register(cmd *cobra.Command) {
 		f.changed = ref
 		return checkRef(ref)
 	})
+	flags.StringArray(onlyFlag, nil, "with -all, work only on the stacks with this `NAME` or pattern; may be repeated")
 	flags.Int(concurrencyFlag, 0, "with -all, work on up to `N` stacks at once (default: by the number of processors)")
 }
 
@@ -43,7 +48,7 @@ var oneStackFlags = []string{
 // check refuses the flags that need -all without it, and with it those for one stack, to which a command may add its own.
 func (f *allFlags) check(cmd *cobra.Command, refused ...string) error {
 	flags := cmd.Flags()
-	for _, name := range []string{"changed", concurrencyFlag} {
+	for _, name := range []string{"changed", onlyFlag, concurrencyFlag} {
 		if !f.all && flags.Changed(name) {
 			return fmt.Errorf("-%s needs -all", name)
 		}
@@ -76,10 +81,14 @@ func (a *app) openEstate() (*estate.Estate, error) {
 
 func (a *app) estateOptions() estate.Options {
 	concurrency, _ := a.cmd.Flags().GetInt(concurrencyFlag) // 0 for a command without the flag
+	var only []string
+	if flag := a.cmd.Flags().Lookup(onlyFlag); flag != nil {
+		only = flag.Value.(pflag.SliceValue).GetSlice() // GetStringArray would lose an empty name, and so select every stack
+	}
 	return estate.Options{
 		Options: a.stackOptions(), Concurrency: cmp.Or(concurrency, defaultConcurrency()), ShowPlan: a.ui.view().PlannedAll,
-		StackWaivers: a.stackWaivers,
-		StackUI:      func(s *layout.Stack) stack.UI { return a.ui.of(s.Name).frontEnd() },
+		StackWaivers: a.stackWaivers, Only: only,
+		StackUI: func(s *layout.Stack) stack.UI { return a.ui.of(s.Name).frontEnd() },
 	}
 }
 

@@ -23,7 +23,7 @@ func (a *app) explainCommand() *cobra.Command {
 		Example: "  plinth explain next.plan aws_instance.web\n  plinth explain all.plan '[prod/app] aws_instance.web'",
 		Args:    a.arguments(2, 2),
 		RunE: func(_ *cobra.Command, args []string) error {
-			if joint.IsFile(a.env, args[0]) {
+			if _, _, named := joint.CutAddress(args[1]); named || joint.IsFile(a.env, args[0]) {
 				return a.explainJoint(args[0], args[1])
 			}
 			return a.explain(args[0], args[1])

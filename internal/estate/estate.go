@@ -155,10 +155,13 @@ func (e *Estate) each(stacks []*layout.Stack, by order, do func(*layout.Stack) e
 	for _, s := range stacks {
 		results[s] = errNotReached
 		nodes[s] = g.Add(func() graph.Result {
-			err := do(s)
-			mu.Lock()
-			defer mu.Unlock()
-			results[s] = err
+			err := stack.ErrReported // which stands if do panics
+			defer func() {
+				mu.Lock()
+				defer mu.Unlock()
+				results[s] = err
+			}()
+			err = do(s)
 			if err != nil {
 				return graph.Failed()
 			}
@@ -179,6 +182,8 @@ func (e *Estate) each(stacks []*layout.Stack, by order, do func(*layout.Stack) e
 			}
 		}
 	}
-	_ = g.Run(e.ctx, e.opts.Concurrency) // a layout has no cycle
+	if panics := g.Run(e.ctx, e.opts.Concurrency); panics != nil { // a layout has no cycle
+		e.opts.UI.Diagnostics(diag.Bug(panics))
+	}
 	return results
 }

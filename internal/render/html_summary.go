@@ -77,6 +77,9 @@ var statusKinds = map[string]string{statusFailed: "error", statusBlocked: "fail"
 
 func (b *pageBuilder) addStacks(p *joint.Plan) {
 	b.Facts = append(b.Facts, counted(len(p.Stacks), "stack"))
+	if n := removedStacks(p); n > 0 {
+		b.Facts = append(b.Facts, counted(n, "stack")+" removed, but not destroyed: see the warnings")
+	}
 	for _, s := range p.Stacks {
 		row := pageRow{Kinds: []string{statusKinds[PlanStatus(s)]}, Subject: inert(s.Name), Outcome: plannedRow(s).text}
 		row.Notes = append(row.Notes, "Its folder is "+inert(s.Dir)+".")

@@ -43,6 +43,17 @@ func statusCounts(p *joint.Plan) map[string]int {
 	return counts
 }
 
+// removedStacks counts those that have gone from the configuration, and whose objects may still exist.
+func removedStacks(p *joint.Plan) int {
+	n := 0
+	for _, d := range p.Diagnostics {
+		if d.Summary == joint.RemovedSummary {
+			n++
+		}
+	}
+	return n
+}
+
 // plansOf leaves out the stacks that have none.
 func plansOf(p *joint.Plan) []*plan.Plan {
 	var plans []*plan.Plan

@@ -166,3 +166,15 @@ func TestResultOfManyStacksFitsWithTheFailureFirst(t *testing.T) {
 	wantAll(t, text, "|:--|:--|\n| `bad` | failed |\n", "more stacks.\n", "In stack bad:\n\nError: Quota exceeded")
 	wantAll(t, r.Line(), "Failed: [bad] Quota exceeded")
 }
+
+func TestARemovedStackIsInPlainSight(t *testing.T) {
+	p := &joint.Plan{Diagnostics: diag.Warning(nil, joint.RemovedSummary, "The stack old/@app has gone.\n\nDestroy it by hand.")}
+	withStack(p, "idle", &plan.Plan{})
+	comment := jointComment(t, p, DocumentOptions{})
+	wantInert(t, comment)
+	open, _, _ := strings.Cut(comment, "<details>")
+	wantAll(t, open, "### Plan: no changes, 1 removed stack, in 1 stack\n", "The stack `old/@app` has gone. Destroy it by hand.")
+	wantAll(t, jointText(t, p), "(1 stack: removed, but not destroyed)")
+	page, _ := jointPage(t, p)
+	wantAll(t, page, "1 stack removed, but not destroyed")
+}

@@ -48,7 +48,7 @@ type comment struct {
 	roots rootCauses
 	// sections is in the order of the page.
 	sections []*section
-	errors, rules, checks, unknownRows, lossRows, otherRows, moreRows, dropped,
+	errors, removed, rules, checks, unknownRows, lossRows, otherRows, moreRows, dropped,
 	lossNames, stackRows, renames, moves, causes, lossDiffs, otherDiffs, unbound, warnings *section
 	// counts has the number of changes of each kind, by its words in the verdict.
 	counts map[string]int
@@ -73,6 +73,7 @@ func newComment(d *document) *comment {
 		return s
 	}
 	c.errors = open("error", "\n")
+	c.removed = open("removed stack", "\n")
 	c.rules = open("rule result", "\n")
 	c.checks = open("failed check", "\n")
 	// These three make one table, so only the first that has rows gets a lead.
@@ -179,7 +180,7 @@ func (c *comment) tally() string {
 			parts = append(parts, strconv.Itoa(n)+" "+kind)
 		}
 	}
-	for _, noun := range []string{deferredNoun, unknownOutcomes, modeChanges, outputChanges, c.checks.noun, driftedObjects, uncertainReads, heldChanges} {
+	for _, noun := range []string{c.removed.noun, deferredNoun, unknownOutcomes, modeChanges, outputChanges, c.checks.noun, driftedObjects, uncertainReads, heldChanges} {
 		if n := c.counts[noun]; n > 0 {
 			parts = append(parts, counted(n, noun))
 		}

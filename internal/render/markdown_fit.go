@@ -107,13 +107,13 @@ type claim struct {
 // claim in their order and without a share, so that none is shown without its head.
 func (c *comment) claims() []claim {
 	return []claim{
-		{c.errors, brief, 4}, {c.errors, clipped, 2}, {c.rules, brief, 8}, {c.rules, clipped, 8},
+		{c.errors, brief, 4}, {c.errors, clipped, 2}, {c.removed, brief, 8}, {c.rules, brief, 8}, {c.rules, clipped, 8},
 		{c.unknownRows, brief, 0}, {c.lossRows, brief, 0}, {c.lossNames, brief, 0},
 		{c.unknownRows, clipped, 4}, {c.lossRows, clipped, 2},
 		{c.stackRows, brief, 8}, {c.checks, brief, 4}, {c.renames, brief, 4}, {c.moves, brief, 8}, {c.moves, clipped, 8}, {c.moves, complete, 4}, {c.unbound, brief, 8},
 		{c.otherRows, brief, 0}, {c.otherRows, clipped, 2}, {c.checks, clipped, 4}, {c.dropped, brief, 4},
 		{c.causes, brief, 4}, {c.lossDiffs, brief, 2}, {c.moreRows, brief, 2}, {c.warnings, brief, 8},
-		{c.errors, brief, 0}, {c.errors, clipped, 0}, {c.rules, brief, 0}, {c.rules, clipped, 0},
+		{c.errors, brief, 0}, {c.errors, clipped, 0}, {c.removed, brief, 0}, {c.rules, brief, 0}, {c.rules, clipped, 0},
 		{c.unknownRows, clipped, 0}, {c.lossRows, clipped, 0}, {c.otherRows, clipped, 0},
 		{c.stackRows, brief, 0}, {c.checks, brief, 0}, {c.renames, brief, 0}, {c.moves, brief, 0}, {c.unbound, brief, 0},
 		{c.moreRows, brief, 0}, {c.lossDiffs, brief, 0}, {c.moreRows, clipped, 0},

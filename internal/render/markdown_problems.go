@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/plinth-iac/plinth/internal/estate/joint"
 	"github.com/plinth-iac/plinth/internal/review/rules"
 	"github.com/plinth-iac/plinth/plan"
 )
@@ -13,6 +14,10 @@ import (
 func (c *stackComment) gatherProblems() {
 	o := c.options
 	for _, pr := range fold(c.diagnostics, Style{Secrets: o.Secrets}) {
+		if pr.Summary == joint.RemovedSummary {
+			c.addRemoved(pr)
+			continue
+		}
 		s, label := c.errors, "**Error"
 		if pr.isWarning() {
 			s, label = c.warnings, "**Warning"

@@ -30,9 +30,17 @@ func (c *comment) gatherStacks() {
 	}
 }
 
+// addRemoved keeps a removed stack out of the collapsed warnings, since no row tells of the objects that it leaves.
+func (c *comment) addRemoved(pr *problem) {
+	c.counts[c.removed.noun]++
+	what, advice, _ := strings.Cut(pr.Detail, "\n\n")
+	line := "\n**Warning**: " + prose(what)
+	c.removed.add(1, line+"\n", line+" "+prose(advice)+"\n")
+}
+
 // reach says in how many stacks the changes of a joint plan are.
 func (c *comment) reach() string {
-	if c.joint == nil {
+	if c.joint == nil || len(c.joint.Stacks) == 0 {
 		return ""
 	}
 	statuses := statusCounts(c.joint)

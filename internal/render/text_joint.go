@@ -28,6 +28,9 @@ func JointPlan(w io.Writer, p *joint.Plan, s Style) error {
 	}
 	out.moveSection(p)
 	out.stackTable(rows)
+	if n := removedStacks(p); n > 0 {
+		out.put("  ", out.paint(bold+yellow, "("+counted(n, "stack")+": removed, but not destroyed)"), "\n")
+	}
 	out.jointTotal(p)
 	return out.out.Flush()
 }
