@@ -37,6 +37,8 @@ func (pl *planner) planBase() (*review.Base, hcl.Diagnostics) {
 	ctx, feed := pl.ctx, upstream.From(pl.ctx)
 	if feed != nil {
 		ctx = upstream.With(ctx, feed.Base)
+		feed.OnBase.Store(true)
+		defer feed.OnBase.Store(false)
 	}
 	base, diags := newPlanner(ctx, Options{
 		Config: pl.Base.Config, Variables: pl.Base.Variables, State: refreshed(pl.State, pl.plan.Changes), SkipRefresh: true,

@@ -113,13 +113,9 @@ func (e *Estate) report(diags hcl.Diagnostics) error {
 // stackOptions are those with which one stack is opened.
 func (e *Estate) stackOptions(s *layout.Stack) stack.Options {
 	opts := e.opts.Options
-	opts.Env, opts.UI, opts.Inputs = s.Env, e.opts.StackUI(s), nil
+	opts.Env, opts.UI, opts.Inputs = s.Env, e.opts.StackUI(s), e.inputFlags(s)
 	opts.Waivers = e.waiversOf(s)
 	opts.Member = e.member(s)
-	for _, file := range s.VarFiles {
-		opts.Inputs = append(opts.Inputs, config.InputFlag{File: true, Text: file})
-	}
-	opts.Inputs = append(opts.Inputs, e.opts.Inputs...)
 	return opts
 }
 

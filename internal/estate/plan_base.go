@@ -1,6 +1,8 @@
 package estate
 
 import (
+	"cmp"
+
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/plinth-iac/plinth/internal/estate/layout"
@@ -12,8 +14,8 @@ import (
 // so that what follows from an edit in another stack counts as the branch's.
 type base struct {
 	commit *stack.BaseCommit
-	// inputs are those that plinth.hcl gives there, by the stack's name.
-	inputs map[string]map[string]hcl.Expression
+	// stacks are as plinth.hcl declares them there, by name.
+	stacks map[string]*layout.Stack
 }
 
 func (e *Estate) openBase(ref string) (*base, hcl.Diagnostics) {
@@ -21,19 +23,21 @@ func (e *Estate) openBase(ref string) (*base, hcl.Diagnostics) {
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	b := &base{commit: commit, inputs: map[string]map[string]hcl.Expression{}}
+	b := &base{commit: commit, stacks: map[string]*layout.Stack{}}
 	found, diags := layout.Find(e.ctx, e.opts.Env.In(commit.Dir()))
 	if diags.HasErrors() { // the branch may be what mends it
 		found = e.Layout
 	}
 	for _, s := range found.Stacks {
-		b.inputs[s.Name] = s.Inputs
+		b.stacks[s.Name] = s
 	}
 	return b, nil
 }
 
 // baseFeed has an unknown value for an input that fails.
 func (p *planning) baseFeed(s *layout.Stack) *upstream.Feed {
-	feed, _ := p.feedOf(s, p.base.inputs[s.Name], func(r *planned) *upstream.Stack { return r.baseOutputs })
+	declared := cmp.Or(p.base.stacks[s.Name], &layout.Stack{})
+	feed, _ := p.feedOf(s, declared.Inputs, func(r *planned) *upstream.Stack { return r.baseOutputs })
+	feed.Flags = p.inputFlags(declared)
 	return feed
 }

@@ -38,6 +38,14 @@ func (e *Estate) shareOptions() (diags hcl.Diagnostics) {
 	return diags
 }
 
+// inputFlags are a stack's own variables files, and then what the command line gives.
+func (e *Estate) inputFlags(s *layout.Stack) (flags []config.InputFlag) {
+	for _, file := range s.VarFiles {
+		flags = append(flags, config.InputFlag{File: true, Text: file})
+	}
+	return append(flags, e.opts.Inputs...)
+}
+
 // member is what a stack must know of the estate, whatever the command.
 func (e *Estate) member(s *layout.Stack) *stack.Member {
 	return &stack.Member{

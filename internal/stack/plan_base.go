@@ -108,8 +108,12 @@ func (s *Stack) baseOptions(copied *sys.GitCopy) config.Options {
 
 // baseInputFlags points each -var-file at the base's version, and drops those that the branch adds.
 func (s *Stack) baseInputFlags(copied *sys.GitCopy) []config.InputFlag {
+	given := s.opts.Inputs
+	if s.feed != nil && s.feed.Base != nil {
+		given = s.feed.Base.Flags
+	}
 	var flags []config.InputFlag
-	for _, flag := range s.opts.Inputs {
+	for _, flag := range given {
 		if flag.File {
 			located := copied.Locate(flag.Text)
 			if _, err := s.env.Stat(located); errors.Is(err, fs.ErrNotExist) {

@@ -35,7 +35,8 @@ func (r remoteStates) Check(at native.RemoteState) error {
 		return err
 	}
 	// This comes before every read, and is also reached by a plan that leaves the read to the apply.
-	if member := r.stack.opts.Member; member != nil && at.Known {
+	// The base is never applied, and may read a stack that the branch no longer follows.
+	if member := r.stack.opts.Member; member != nil && at.Known && !r.stack.feed.OnBase.Load() {
 		return member.CheckRead(r.place(at))
 	}
 	return nil

@@ -8,10 +8,12 @@ import (
 	"context"
 	"maps"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/state"
 )
@@ -84,6 +86,9 @@ type Feed struct {
 	ReadAgain func(ctx context.Context, by addr.Instance, stored cty.Value)
 	// Base takes the Feed's place while the configuration of -base is planned.
 	Base *Feed
+	// OnBase is set for that time. Flags is Base's alone, and has the stack's variables files there, and then the command line's.
+	OnBase atomic.Bool
+	Flags  []config.InputFlag
 
 	// Chains and BaseOutputs are filled in by the plan. They are by output, and BaseOutputs is nil unless the base was planned.
 	Chains      map[string][]Chain
