@@ -23,6 +23,7 @@ func (a *app) stacksCommand() *cobra.Command {
 		changed = ref
 		return checkRef(ref)
 	})
+	cmd.Flags().StringArray(onlyFlag, nil, "list only the stacks with this `NAME` or pattern; may be repeated")
 	a.registerVariables(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
 		e, err := a.openEstate()
