@@ -28,7 +28,7 @@ func Transfers(plans []*Plan) []Transfer {
 		index[p] = i
 		for _, c := range p.Changes {
 			if c.Action == change.Delete {
-				types[m.familyOf(c)] = c.Before.Type()
+				types[m.familyOf(c)] = p.declaredType(c)
 			}
 		}
 	}
@@ -41,7 +41,7 @@ func Transfers(plans []*Plan) []Transfer {
 			if deleted, ok := types[m.familyOf(c)]; ok && c.Addr.Mode == addr.Managed {
 				m.homes[c], changes = p, append(changes, c)
 				// Stacks may have different versions of a provider, and values of two schemas cannot be compared.
-				unlike[m.familyOf(c)] = unlike[m.familyOf(c)] || !deleted.Equals(c.Before.Type())
+				unlike[m.familyOf(c)] = unlike[m.familyOf(c)] || !deleted.Equals(p.declaredType(c))
 			}
 		}
 	}
@@ -58,4 +58,12 @@ func Transfers(plans []*Plan) []Transfer {
 		}
 		return a.Deleted.Addr.Compare(b.Deleted.Addr)
 	})
+}
+
+// declaredType is that of the schema. A value's own differs from it wherever an attribute may have any type.
+func (p *Plan) declaredType(c *change.Change) cty.Type {
+	if schema := p.Schemas.Resource(c.Provider.Provider, c.Addr.Resource); schema != nil {
+		return schema.Block.ImpliedType()
+	}
+	return cty.DynamicPseudoType
 }

@@ -36,11 +36,11 @@ func (ns names) findHolders(s *stack) {
 		if isForgotten(c) {
 			continue
 		}
-		had := ns.mentionedBy(c, c.Before)
+		had := ns.mentionedBy(c.Before)
 		if len(had) == 0 {
 			continue
 		}
-		will := ns.mentionedBy(c, c.After)
+		will := ns.mentionedBy(c.After)
 		for _, text := range slices.Sorted(maps.Keys(had)) {
 			// A plain word is in many objects by chance. It counts only where it can have come from another stack.
 			if !isDistinctive(text) && len(s.Inputs) == 0 && !reading.has(c.Prior.Dependencies) {
@@ -60,8 +60,8 @@ func (ns names) findHolders(s *stack) {
 	}
 }
 
-// mentionedBy lists, for each name in a value of c, the attributes that have it.
-func (ns names) mentionedBy(c *plan.Change, object cty.Value) map[string][]string {
+// mentionedBy lists, for each name in an object, the attributes that have it.
+func (ns names) mentionedBy(object cty.Value) map[string][]string {
 	object = marks.Strip(object)
 	if object.IsNull() || !object.IsKnown() {
 		return nil

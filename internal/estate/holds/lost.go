@@ -81,10 +81,10 @@ func (ns names) firstDeleted(source *stack, o *plan.OutputChange) *name {
 	return nil
 }
 
-// checkWithdrawnOutputs explains the failure of a stack that reads an output which is removed.
+// checkWithdrawnOutputs refuses to remove an output that a stack outside the plan reads. One within it fails by itself.
 func checkWithdrawnOutputs(stacks []*stack) (diags hcl.Diagnostics) {
 	for _, s := range stacks {
-		if s.plan != nil {
+		if s.part != nil {
 			continue
 		}
 		for i, edge := range s.Upstream {
