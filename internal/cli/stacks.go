@@ -35,9 +35,9 @@ func (a *app) stacksCommand() *cobra.Command {
 			return err
 		}
 		if asJSON {
-			return listing.JSON(a.ui.out, sel.Stacks, sel.Why, e.Layout.LeftOut)
+			return listing.JSON(a.ui.out, sel.Stacks, sel.Why, e.Layout.LeftOut())
 		}
-		return listing.Text(a.ui.out, sel.Stacks, sel.Why, e.Layout.LeftOut, leftOut)
+		return listing.Text(a.ui.out, sel.Stacks, sel.Why, e.Layout.LeftOut(), leftOut)
 	}
 	return cmd
 }

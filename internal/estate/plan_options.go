@@ -48,10 +48,14 @@ func (e *Estate) inputFlags(s *layout.Stack) (flags []config.InputFlag) {
 
 // member is what a stack must know of the estate, whatever the command.
 func (e *Estate) member(s *layout.Stack) *stack.Member {
+	place := ""
+	if len(s.BackendSettings) > 0 {
+		place = s.Place
+	}
 	return &stack.Member{
 		Constants: constantInputs(s),
 		Shared:    e.shared,
-		Place:     s.Place,
+		Place:     place,
 		CheckRead: func(place string) error { return e.checkRead(s, place) },
 	}
 }

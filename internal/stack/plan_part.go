@@ -20,7 +20,7 @@ type Member struct {
 	Constants map[string]cty.Value
 	// Shared is what the command line gives to all stacks. One that does not declare such a variable passes over it.
 	Shared config.Inputs
-	// Place, if not "", is where the order of the stacks takes this one's state to be.
+	// Place, if not "", is where the backend settings of plinth.hcl put the state.
 	Place string
 	// CheckRead fails if the state in a place is that of a stack which this one is not known to follow. It may be called concurrently.
 	CheckRead func(place string) error

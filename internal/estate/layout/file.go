@@ -11,13 +11,13 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/lang/funcs"
 	"github.com/plinth-iac/plinth/internal/lang/textfile"
 	"github.com/plinth-iac/plinth/internal/review/forge"
 	"github.com/plinth-iac/plinth/internal/sys"
+	"github.com/plinth-iac/plinth/internal/value/ctyfast"
 )
 
 // FileName is that of the optional file which says what cannot be inferred.
@@ -189,7 +189,7 @@ func (d *decoder) value(attr *hcl.Attribute, ctx *hcl.EvalContext) (cty.Value, b
 
 // strings gives a value of the wanted type, which is a string or a collection of them with no null.
 func (d *decoder) strings(attr *hcl.Attribute, value cty.Value, want cty.Type) (cty.Value, bool) {
-	value, err := convert.Convert(value, want)
+	value, err := ctyfast.Convert(value, want)
 	if err != nil || want != cty.String && slices.ContainsFunc(value.AsValueSlice(), cty.Value.IsNull) {
 		d.invalid(attr, "The value must be a %s.", want.FriendlyName())
 		return cty.NilVal, false

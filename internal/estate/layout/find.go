@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"net/url"
-	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -26,7 +25,6 @@ const dataDirVariable = "TF_DATA_DIR"
 type finder struct {
 	*Layout
 	ctx context.Context
-	env *sys.Env
 	// top is the searched folder, with its links resolved.
 	top    string
 	inputs []config.InputFlag
@@ -42,13 +40,15 @@ type candidate struct {
 	// folder is nil for a declared stack.
 	folder *folder
 	survey *stack.Survey
+	// mayHaveBackend is set if a file that cannot be read seems to have a backend block.
+	mayHaveBackend bool
 }
 
 // Find reads the folders below env's, and plinth.hcl. Inputs are the -var and -var-file options, which every stack gets; their files have absolute paths.
 // A stack that cannot be read is only a warning, so that work on the others can go on. After an error the Layout has no stacks.
 func Find(ctx context.Context, env *sys.Env, inputs ...config.InputFlag) (*Layout, hcl.Diagnostics) {
-	l := &Layout{Files: map[string]*hcl.File{}, byName: map[string]*Stack{}, byPlace: map[string]*Stack{}}
-	f := &finder{Layout: l, ctx: ctx, env: env, inputs: inputs, instances: map[string][]*Stack{}}
+	l := &Layout{env: env, Files: map[string]*hcl.File{}, byName: map[string]*Stack{}, byPlace: map[string]*Stack{}}
+	f := &finder{Layout: l, ctx: ctx, inputs: inputs, instances: map[string][]*Stack{}}
 	if f.find(); f.diags.HasErrors() {
 		l.Stacks = nil
 	}
@@ -172,7 +172,10 @@ func (f *finder) survey(c *candidate) {
 		c.Name += ":" + c.Workspace
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Config.Files)) {
-		c.Broken = append(c.Broken, f.parses.faults(c.Env, name)...)
+		if faults := f.parses.faults(c.Env, name); faults != nil {
+			c.Broken = append(c.Broken, faults...)
+			f.skim(c, name)
+		}
 	}
 	f.noteModules(c.Stack)
 }
@@ -196,12 +199,8 @@ func (f *finder) noteModules(s *Stack) {
 
 // describe finds what only a stack needs: its state, and those that it reads.
 func (f *finder) describe(c *candidate) {
-	own := c.survey.State()
-	c.Place, c.State = f.place(c.Stack, own)
-	c.placeIn = func(workspace string) string {
-		place, _ := stack.PlaceOf(c.Env, own.Backend, own.Settings, workspace) // "" matches nothing
-		return place
-	}
+	c.stateName = c.survey.State()
+	c.Place, c.State = f.place(c.Stack, c.stateName)
 	c.Reads = f.reads(c)
 	c.Broken = append(c.Broken, c.survey.Diagnostics...)
 }
@@ -225,7 +224,7 @@ func (f *finder) index(roots []*candidate) {
 			f.instances[d.label] = append(f.instances[d.label], s)
 		}
 		f.checkInputs(s)
-		f.warnIfBroken(s)
+		f.warnIfBroken(s, "Until that is mended, the stack cannot be planned, and its place in the order may be wrong.")
 		f.byName[s.Name], dataDirs[dataDir] = s, s
 		f.Stacks = append(f.Stacks, s)
 	}
@@ -241,22 +240,8 @@ func declaredAt(stacks ...*Stack) *hcl.Range {
 	return nil
 }
 
-// warnIfBroken quotes no source, since the stack's secrets are not known yet.
-func (f *finder) warnIfBroken(s *Stack) {
-	if len(s.Broken) == 0 {
-		return
-	}
-	first := s.Broken[0]
-	cause := first.Summary + ": " + strings.TrimSuffix(first.Detail, ".")
-	if first.Subject != nil {
-		cause = first.Summary + diag.Place(f.rebased(s, *first.Subject))
-	}
-	f.add(diag.Warning(nil, "Cannot read all of the stack "+s.Name,
-		"%s. Until that is mended, the stack cannot be planned, and its place in the order may be wrong.", cause))
-}
-
 // rebased makes a range of a stack's configuration start at the searched folder.
 func (f *finder) rebased(s *Stack, at hcl.Range) hcl.Range {
-	at.Filename = path.Clean(f.pathOf(s, at.Filename))
+	at.Filename = f.pathOf(s, at.Filename)
 	return at
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/stack"
 	"github.com/plinth-iac/plinth/internal/sys"
 )
 
@@ -19,12 +20,13 @@ import (
 type Layout struct {
 	// Stacks is in the order of their layers, and then of their names.
 	Stacks []*Stack
-	// LeftOut is in the order of the folders' names.
-	LeftOut []LeftOut
 	// Files has plinth.hcl, if there is one, for diagnostics to quote.
 	Files map[string]*hcl.File
 
+	env             *sys.Env
 	byName, byPlace map[string]*Stack
+	// unsearched has the folders that are left out with all below them, whether or not they hold configuration.
+	leftOut, unsearched []LeftOut
 }
 
 // LeftOut is a folder that is no stack.
@@ -72,8 +74,7 @@ type Stack struct {
 	Layer int
 
 	declaration *declaration
-	// placeIn gives the Place that the stack would have in another workspace, or "".
-	placeIn func(workspace string) string
+	stateName   stack.StateName
 }
 
 // State describes where a state is. One of the two is set.
@@ -92,10 +93,12 @@ type Read struct {
 	State
 	// From is the stack whose state it names, if any. That may be the reader itself.
 	From *Stack
-	// Beside is, if From is nil, a stack that would have that state in Workspace.
-	Beside    *Stack
-	Workspace string
+	// Beside is, if From is nil, a stack that would have that state in another workspace.
+	Beside *Stack
+	// Perhaps is, if From is nil, a stack whose backend lacks settings, and may have that state once it has them.
+	Perhaps *Stack
 
+	name  stack.StateName
 	place string
 	uses  uses
 }
@@ -112,7 +115,7 @@ type Edge struct {
 
 // Unsure reports whether the stack may read another although it has no edge from it.
 func (s *Stack) Unsure() bool {
-	return len(s.Broken) > 0 || slices.ContainsFunc(s.Reads, func(r Read) bool { return r.Doubt != "" })
+	return len(s.Broken) > 0 || slices.ContainsFunc(s.Reads, func(r Read) bool { return r.Doubt != "" || r.Perhaps != nil })
 }
 
 // At gives the stack that has a Place, or nil.

@@ -14,20 +14,14 @@ import (
 
 // link makes the edges.
 func (f *finder) link() {
-	for _, s := range f.Stacks {
-		if first := f.byPlace[s.Place]; first != nil {
-			f.sharedState(first, s)
-		} else if s.Place != "" {
-			f.byPlace[s.Place] = s
-		}
-	}
+	f.indexPlaces()
 	others := map[string]map[string]*Stack{}
 	for _, s := range f.Stacks {
 		for i := range s.Reads {
 			r := &s.Reads[i]
 			r.From = f.byPlace[r.place]
 			if r.From == nil && r.place != "" {
-				r.Beside = f.placesIn(r.Workspace, others)[r.place]
+				r.Beside, r.Perhaps = f.placesIn(r.name.Workspace, others)[r.place], f.perhaps(s, r.name)
 			} else if r.From != nil && r.From != s { // its own state is there before the run
 				s.follow(r.From, r.Source, r.uses)
 			}
@@ -35,37 +29,6 @@ func (f *finder) link() {
 		f.linkDeclared(s)
 		slices.SortFunc(s.Upstream, func(a, b Edge) int { return strings.Compare(a.From.Name, b.From.Name) })
 	}
-}
-
-// placesIn indexes the stacks by the place that each would have in a workspace.
-func (f *finder) placesIn(workspace string, known map[string]map[string]*Stack) map[string]*Stack {
-	if known[workspace] == nil {
-		known[workspace] = map[string]*Stack{}
-		for _, s := range slices.Backward(f.Stacks) {
-			known[workspace][s.placeIn(workspace)] = s
-		}
-	}
-	return known[workspace]
-}
-
-func (f *finder) sharedState(a, b *Stack) {
-	advice := fmt.Sprintf("Give each its own, or leave one out with exclude in %s.", FileName)
-	if a.Dir == b.Dir {
-		advice = "Give each its own workspace, as with workspace = each.key, or its own backend_config."
-	}
-	reader := ""
-	for _, s := range f.Stacks {
-		if i := slices.IndexFunc(s.Reads, func(r Read) bool { return r.place == a.Place }); i >= 0 {
-			reader = fmt.Sprintf(" So %s%s matches both.", s.Reads[i].Addr, diag.Place(s.Reads[i].Source))
-			break
-		}
-	}
-	shown := a.State.Shown
-	if b.State.Shown == hidden {
-		shown = hidden
-	}
-	f.add(diag.Error(declaredAt(b, a), "Two stacks with one state",
-		"Both %q and %q keep their state in %s, and each would delete what the other makes.%s %s", a.Name, b.Name, shown, reader, advice))
 }
 
 // follow adds to the edge from another stack.

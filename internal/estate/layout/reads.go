@@ -41,10 +41,10 @@ func (f *finder) reads(c *candidate) []Read {
 			r.Doubt = "Its " + unknown + " cannot be told from the files."
 		} else {
 			r.place, r.State = f.place(c.Stack, name)
-			r.Workspace = name.Workspace
+			r.name = name
 		}
 		if found.Arguments["workspace"].IsMarked() || found.Arguments["backend"].IsMarked() {
-			r.Workspace, r.State = "", r.hide()
+			r.State = r.hide()
 		}
 		reads = append(reads, r)
 	}

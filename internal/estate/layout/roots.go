@@ -13,7 +13,7 @@ import (
 
 // libraryNames are those of folders that hold libraries, examples and tests.
 var libraryNames = []string{
-	"modules", "module", "_modules", "terraform-modules", "terraform_modules", "tf-modules", "vendor",
+	"modules", "module", "_modules", "shared-modules", "terraform-modules", "terraform_modules", "tf-modules", "vendor",
 	"examples", "example", "samples", "templates", "tests", "testdata", "fixtures", "test-fixtures", "test_fixtures",
 }
 
@@ -35,11 +35,13 @@ func (f *finder) roots(candidates []*candidate, file *file) []*candidate {
 			f.leaveOut(c.Dir, FileName+" excludes it")
 		case reason != "":
 			f.leaveOut(c.Dir, reason)
+			if c.mayHaveBackend {
+				f.warnIfBroken(c.Stack, "The folder is left out, but it seems to have a backend, and so may be a stack.")
+			}
 		default:
 			roots = append(roots, c)
 		}
 	}
-	slices.SortFunc(f.LeftOut, func(a, b LeftOut) int { return strings.Compare(a.Dir, b.Dir) })
 	return roots
 }
 

@@ -77,9 +77,9 @@ func (w *walker) enter(dir string) {
 	switch {
 	case slices.Contains(toolFolders, name) || name == filepath.Clean(dataDir) || w.env.Abs(dir) == w.env.Abs(dataDir):
 	case strings.HasPrefix(name, "."):
-		w.leaveOut(dir, "it is hidden, and was not searched")
+		w.passOver(dir, "it is hidden")
 	case w.ignored[dir]:
-		w.leaveOut(dir, "git ignores it, and it was not searched")
+		w.passOver(dir, "git ignores it")
 	case w.ctx.Err() == nil:
 		w.visit(dir)
 	}
@@ -88,19 +88,44 @@ func (w *walker) enter(dir string) {
 func (w *walker) note(here *folder, entry fs.DirEntry) {
 	name, isLink := entry.Name(), entry.Type()&fs.ModeSymlink != 0
 	at, stem := path.Join(here.dir, name), strings.TrimSuffix(name, ".json")
-	switch isConfig := !strings.HasPrefix(name, ".") && (strings.HasSuffix(stem, ".tf") || tree.IsTofuFile(name)); {
-	case isConfig && isLink:
+	switch {
+	case isConfig(name) && isLink:
 		target, _ := w.env.EvalSymlinks(w.env.Abs(at)) // loading reports a broken link
 		here.links = append(here.links, w.relative(target))
-	case isConfig:
+	case isConfig(name):
 		here.files = append(here.files, at)
 	case name == ".terraform.lock.hcl" || strings.HasSuffix(stem, ".tfvars"):
 		here.worked = true
 	case stem == "terragrunt.hcl":
 		here.terragrunt = true
 	case isLink && w.env.IsDir(at):
-		w.leaveOut(at, "it is a link, and was not followed")
+		w.passOver(at, "it is a link")
 	}
 }
 
-func (f *finder) leaveOut(dir, reason string) { f.LeftOut = append(f.LeftOut, LeftOut{dir, reason}) }
+func isConfig(name string) bool {
+	return !strings.HasPrefix(name, ".") && (strings.HasSuffix(strings.TrimSuffix(name, ".json"), ".tf") || tree.IsTofuFile(name))
+}
+
+func (l *Layout) leaveOut(dir, reason string) { l.leftOut = append(l.leftOut, LeftOut{dir, reason}) }
+
+func (l *Layout) passOver(dir, reason string) {
+	l.unsearched = append(l.unsearched, LeftOut{dir, reason})
+}
+
+// LeftOut lists, by name, the folders that hold configuration and are no stacks.
+// It searches those that Find passed over, which may be large.
+func (l *Layout) LeftOut() []LeftOut {
+	all := slices.Clone(l.leftOut)
+	for _, folder := range l.unsearched {
+		_ = fs.WalkDir(l.env.DirFS(folder.Dir), ".", func(_ string, entry fs.DirEntry, err error) error { // what cannot be read is not listed
+			if err != nil || entry.IsDir() || !isConfig(entry.Name()) {
+				return nil
+			}
+			all = append(all, folder)
+			return fs.SkipAll
+		})
+	}
+	slices.SortFunc(all, func(a, b LeftOut) int { return strings.Compare(a.Dir, b.Dir) })
+	return all
+}

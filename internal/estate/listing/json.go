@@ -93,7 +93,7 @@ func describe(s *layout.Stack, layer int, why string) stackJSON {
 		read := readJSON{Address: r.Addr, File: r.Source.Filename, Line: r.Source.Start.Line, Kind: "external", stateJSON: stateJSON(r.State)}
 		if r.From != nil {
 			read.Kind, read.Stack = "stack", r.From.Name
-		} else if r.Doubt != "" {
+		} else if r.Doubt != "" || r.Perhaps != nil {
 			read.Kind = "unknown"
 		}
 		described.RemoteStates = append(described.RemoteStates, read)

@@ -74,7 +74,7 @@ func facts(s *layout.Stack) []string {
 		add("in %s, workspace %s", s.Dir, s.Workspace)
 	}
 	if s.State.Doubt != "" {
-		add("has a state that no reader can be matched to: %s", s.State.Doubt)
+		add("cannot tell where its state is: %s", s.State.Doubt)
 	}
 	for _, edge := range s.Upstream {
 		add("follows %s", edge.From.Name)
@@ -85,6 +85,8 @@ func facts(s *layout.Stack) []string {
 			add("cannot evaluate %s%s: %s", r.Addr, diag.Place(r.Source), r.Doubt)
 		case r.Beside != nil:
 			add("reads the external state %s, of a workspace of %s that is no stack", r.Shown, r.Beside.Dir)
+		case r.Perhaps != nil:
+			add("reads %s, which may be the state of a stack whose backend lacks settings, such as %s", r.Shown, r.Perhaps.Name)
 		case r.From == nil:
 			add("reads the external state %s", r.Shown)
 		}
