@@ -156,14 +156,18 @@ func (a *applying) plan() (*joint.Plan, error) {
 	}
 	before := func(s *layout.Stack, f *stack.PlanOptions) error {
 		p := a.parts[s]
-		if p.NeedsNoPlan() {
+		if p.NeedsNoPlan() || p.status == AlreadyApplied {
 			p.status = AlreadyApplied
 			return errSkip
 		}
 		*f = p.PlanOptions()
 		return nil
 	}
-	made, err := a.planAll(PlanOptions{PlanOptions: a.options.PlanOptions, Changed: a.options.Changed, before: before}, held)
+	f := PlanOptions{PlanOptions: a.options.PlanOptions, Changed: a.options.Changed, before: before}
+	made, err := a.planAll(f, held)
+	if err == nil && a.dropRepeats(made) {
+		made, err = a.planAll(f, held)
+	}
 	if made == nil || a.ctx.Err() != nil {
 		return nil, cmp.Or(err, errNotReached)
 	}

@@ -94,6 +94,34 @@ func (a *applying) noteFinished() {
 	}
 }
 
+// dropRepeats lets a run resume although a stack that it finished would change the same things again, as one with
+// timestamp() always does. It reports whether it left any out. Those downstream must then be planned with their real outputs.
+func (a *applying) dropRepeats(made *joint.Plan) (dropped bool) {
+	if !slices.ContainsFunc(a.stacks, func(s *layout.Stack) bool { return a.parts[s].IsUnfinished() }) {
+		return false
+	}
+	reviewed := map[string]bool{}
+	for _, whole := range a.reviews {
+		for _, c := range whole.Changes {
+			reviewed[c.Address] = true
+		}
+	}
+	repeats := map[string]bool{}
+	for _, c := range made.Summary().Changes {
+		name := joint.StackOf(c.Address)
+		soFar, seen := repeats[name]
+		repeats[name] = reviewed[c.Address] && (soFar || !seen)
+	}
+	for _, s := range a.stacks {
+		if p := a.parts[s]; p.IsFinished() && repeats[s.Name] {
+			p.status, dropped = AlreadyApplied, true
+			_ = a.report(diag.Warning(nil, "A finished stack has changes again",
+				"An earlier run applied what was reviewed of stack %s. Its plan would change some of the same things again. That is left for a new review.", s.Name))
+		}
+	}
+	return dropped
+}
+
 // admit refuses a plan that goes beyond its reviews in any stack.
 func (a *applying) admit(made *joint.Plan) error {
 	if err := a.report(a.checkReaders(made)); err != nil {

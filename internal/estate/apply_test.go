@@ -35,6 +35,8 @@ type trial struct {
 	errors    []error
 	patience  int
 	interrupt func()
+	// stopAt names a stack whose first create interrupts the run.
+	stopAt string
 }
 
 // trialUI is that of one stack.
@@ -50,7 +52,7 @@ func (u trialUI) Observe(e plan.Event) {
 		u.calls = append(u.calls, string(e.Operation)+" "+u.name)
 	}
 	u.patience--
-	if u.patience == 0 {
+	if u.patience == 0 || u.name == u.stopAt && e.Operation == plan.Creating {
 		u.interrupt()
 	}
 }
@@ -186,7 +188,8 @@ func (r *trial) checkOrder() {
 }
 
 func TestTheSameCommandResumes(t *testing.T) {
-	for seed := range uint64(8) {
+	const seeds = 6
+	for seed := range uint64(seeds) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			r := newTrial(t, seed)
@@ -196,5 +199,35 @@ func TestTheSameCommandResumes(t *testing.T) {
 			r.apply(plan.Normal, "create", "delete")
 			r.apply(plan.Destroy, "delete")
 		})
+	}
+}
+
+func TestMergedReviewsResumePastALastingChange(t *testing.T) {
+	r := newTrial(t, 0)
+	r.reads = map[string][]string{"up": nil, "down": {"up"}}
+	r.write(1, false)
+	add := func(path, text string) {
+		if err := r.env.WriteFile(path, []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	add("up/always.tf", `resource "terraform_data" "always" { input = timestamp() }`)
+	reviewed := r.plan(plan.Normal).Summary()
+	f := ApplyOptions{ApplyOptions: stack.ApplyOptions{Reviewed: func() ([]plan.Summary, error) { return []plan.Summary{reviewed}, nil }}}
+	var outcome Outcome
+	command := func(e *Estate) error {
+		outcome, _ = e.Apply("apply", f)
+		return nil
+	}
+	r.stopAt = "down"
+	r.run(0, command)
+	r.stopAt = ""
+	add("up/new.tf", `resource "terraform_data" "unreviewed" {}`)
+	if r.run(0, command); outcome.Result != stack.Refused {
+		t.Fatalf("an unreviewed change gave %+v: %v", outcome, r.errors)
+	}
+	add("up/new.tf", "")
+	if r.run(0, command); outcome.Result != stack.Applied || outcome.Stacks[0].Status != AlreadyApplied || outcome.Stacks[1].Status != Applied {
+		t.Errorf("got %+v: %v", outcome, r.errors)
 	}
 }

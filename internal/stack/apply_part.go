@@ -46,14 +46,18 @@ func unmarked(entries []string) []string {
 	return digests
 }
 
-// NeedsNoPlan reports whether an earlier run has applied all of the stack's part.
+// NeedsNoPlan is IsFinished, unless only a plan can show that the reviews were all that was merged.
 func (a *Applying) NeedsNoPlan() bool { return a.reviews.needNoPlan() }
+
+// IsFinished reports whether an earlier run has applied all of the stack's reviews.
+func (a *Applying) IsFinished() bool { return a.reviews.finished }
 
 // IsUnfinished reports whether an earlier run has admitted the stack's part, and not finished it.
 func (a *Applying) IsUnfinished() bool { return a.reviews.unfinished != nil }
 
 // Replan has PlanPart make a saved plan again, from the configuration and the variables that it holds.
 func (a *Applying) Replan(retryUnknown bool) {
+	a.restartPlugins() // rules may have needed a schema
 	was := a.made.NextRound()
 	a.f.SkipRefresh, a.f.RetryUnknown = was.SkipRefresh, was.RetryUnknown || retryUnknown
 	a.s.config, a.s.savedVariables = a.made.Config, map[string]cty.Value{}
@@ -75,6 +79,7 @@ func (a *Applying) AdmitPart(made *plan.Plan, joint string, matched []string) er
 	if part := a.s.part; part != nil {
 		a.made, a.opts.Pool = made, part.found.Pool
 	}
+	a.restartPlugins()
 	a.joint, a.reviews.matched, a.reviews.mark = joint, matched, partMark+a.made.Digest()
 	listed := slices.ContainsFunc(a.reviews.summaries, func(part plan.Summary) bool { return len(part.Changes) > 0 })
 	if a.reviews.required && a.made.Digest() == review.NoChangesDigest() && !listed && !a.IsUnfinished() {
