@@ -80,7 +80,7 @@ func (a *applying) apply(operation string) error {
 
 // begin opens the stacks side by side.
 func (a *applying) begin(start func(*layout.Stack, *stack.Stack) (*stack.Applying, error)) error {
-	return a.eachPart(a.stacks, anyOrder, func(s *layout.Stack, p *part) (err error) {
+	return a.eachPart(a.stacks, func(s *layout.Stack, p *part) (err error) {
 		p.opened, err = a.open(a.stackOptions(s))
 		if err == nil {
 			p.Applying, err = start(s, p.opened)
@@ -89,9 +89,9 @@ func (a *applying) begin(start func(*layout.Stack, *stack.Stack) (*stack.Applyin
 	})
 }
 
-// eachPart is each, with one result for all.
-func (a *applying) eachPart(stacks []*layout.Stack, by order, do func(*layout.Stack, *part) error) error {
-	results := a.each(stacks, by, func(s *layout.Stack) error { return do(s, a.parts[s]) })
+// eachPart runs a step on some stacks side by side, and gives the worst result.
+func (a *applying) eachPart(stacks []*layout.Stack, do func(*layout.Stack, *part) error) error {
+	results := a.each(stacks, anyOrder, func(s *layout.Stack) error { return do(s, a.parts[s]) })
 	var worst error
 	for _, s := range stacks {
 		worst = worse(worst, results[s])
@@ -188,7 +188,7 @@ func (a *applying) take(made *joint.Plan) error {
 	for _, planned := range made.Stacks {
 		plans[planned.Name] = planned.Plan
 	}
-	return a.eachPart(a.stacks, anyOrder, func(s *layout.Stack, p *part) error {
+	return a.eachPart(a.stacks, func(s *layout.Stack, p *part) error {
 		p.made = plans[s.Name]
 		switch {
 		case p.made != nil:

@@ -52,7 +52,7 @@ func (a *applying) expected() ([]plan.Summary, error) {
 
 // hold gives each stack the reviews that may concern it.
 func (a *applying) hold() error {
-	return a.eachPart(a.stacks, anyOrder, func(s *layout.Stack, p *part) error {
+	return a.eachPart(a.stacks, func(s *layout.Stack, p *part) error {
 		var parts []plan.Summary
 		for _, whole := range a.reviews {
 			own, _ := p.Recorded(whole.Digest)
@@ -144,7 +144,7 @@ func (a *applying) admit(made *joint.Plan) error {
 	if len(matched) > 0 {
 		a.outcome.Digest = matched[0]
 	}
-	return a.eachPart(a.busy(), anyOrder, func(_ *layout.Stack, p *part) error { return p.AdmitPart(p.made, a.outcome.Digest, matched) })
+	return a.eachPart(a.busy(), func(_ *layout.Stack, p *part) error { return p.AdmitPart(p.made, a.outcome.Digest, matched) })
 }
 
 // refuse says what it can of how a plan differs from the expected one.

@@ -14,7 +14,7 @@ import (
 func (a *applying) execute(made *joint.Plan) error {
 	a.followHolds(made)
 	stacks := a.busy()
-	if err := a.eachPart(stacks, anyOrder, func(s *layout.Stack, p *part) error { return p.Record(len(s.Upstream) > 0) }); err != nil {
+	if err := a.eachPart(stacks, func(s *layout.Stack, p *part) error { return p.Record(len(s.Upstream) > 0) }); err != nil {
 		return err
 	}
 	a.executed = true

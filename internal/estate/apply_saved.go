@@ -97,7 +97,7 @@ func (a *applying) holdToSaved(saved *joint.Plan) (err error) {
 
 // checkFresh refuses the plan if any stack's state has changed, or an output that it read from a stack outside the plan.
 func (a *applying) checkFresh() error {
-	if err := a.eachPart(a.stacks, anyOrder, func(_ *layout.Stack, p *part) error { return p.CheckFresh() }); err != nil {
+	if err := a.eachPart(a.stacks, func(_ *layout.Stack, p *part) error { return p.CheckFresh() }); err != nil {
 		return err
 	}
 	again := a.newPlanning(PlanOptions{}, nil)
@@ -106,7 +106,7 @@ func (a *applying) checkFresh() error {
 			again.results[s].outputs, _ = plannedOutputs(p.made, &upstream.Feed{Name: s.Name})
 		}
 	}
-	return a.eachPart(a.stacks, anyOrder, func(s *layout.Stack, p *part) error {
+	return a.eachPart(a.stacks, func(s *layout.Stack, p *part) error {
 		feed, inputErrors := again.feed(s)
 		return p.CheckReads(feed, inputErrors, a.outside(s))
 	})

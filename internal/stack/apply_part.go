@@ -55,11 +55,12 @@ func (a *Applying) IsFinished() bool { return a.reviews.finished }
 // IsUnfinished reports whether an earlier run has admitted the stack's part, and not finished it.
 func (a *Applying) IsUnfinished() bool { return a.reviews.unfinished != nil }
 
-// Replan has PlanPart make a saved plan again, from the configuration and the variables that it holds.
+// Replan has PlanPart make a saved plan again, from the configuration, variables and waivers that it holds.
 func (a *Applying) Replan(retryUnknown bool) {
 	a.restartPlugins() // rules may have needed a schema
 	was := a.made.NextRound()
 	a.f.SkipRefresh, a.f.RetryUnknown = was.SkipRefresh, was.RetryUnknown || retryUnknown
+	a.s.opts.Waivers = was.Waivers
 	a.s.config, a.s.savedVariables = a.made.Config, map[string]cty.Value{}
 	maps.Copy(a.s.savedVariables, was.Variables)
 	maps.Copy(a.s.savedVariables, a.opts.Variables)

@@ -13,7 +13,7 @@ func TestDigestStays(t *testing.T) {
 	if !digests.Match(want) || !digests.Match(review.Unused(want, []string{want})) {
 		t.Errorf("the digest is %s", digests.first())
 	}
-	for _, other := range []Digests{{"app": "2", "network": "1"}, {"app": "1"}, {"app": "1", "network ": "2"}} {
+	for _, other := range []Digests{{"app": "2", "network": "1"}, {"app": "1"}, {"app": "1", "data": "2"}} {
 		if other.Match(want) {
 			t.Errorf("%v has the same digest", other)
 		}
