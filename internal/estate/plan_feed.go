@@ -103,6 +103,6 @@ func (e *Estate) checkRead(reader *layout.Stack, place string) error {
 	if read == nil || read == reader || slices.Contains(ancestors(reader), read) {
 		return nil
 	}
-	return fmt.Errorf("This is the state of stack %s, and the files alone did not show that stack %s reads it. "+
-		"In plinth.hcl, give the stack block for %[2]s the setting after = [%[1]q].", read.Name, reader.Name) //nolint:revive,staticcheck // it is shown as a diagnostic's detail
+	return fmt.Errorf("this is the state of stack %s, and the files alone did not show that stack %s reads it. "+
+		"In plinth.hcl, give the stack block for %[2]s the setting after = [%[1]q]", read.Name, reader.Name)
 }
