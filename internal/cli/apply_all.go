@@ -31,19 +31,19 @@ func (a *app) applyAll(operation string, opts estate.ApplyOptions, args []string
 	if err != nil {
 		return err
 	}
-	if a.merged != nil {
-		opts.Reviewed = a.readReviews
-	}
 	var outcome estate.Outcome
-	if len(args) > 0 {
+	switch {
+	case a.merged != nil:
+		outcome, err = a.applyMergedAll(e, operation, opts)
+	case len(args) > 0:
 		outcome, err = e.ApplySaved(args[0], opts)
-	} else {
+	default:
 		outcome, err = e.Apply(operation, opts)
 	}
 	if err == nil || len(outcome.Stacks) > 0 {
 		a.ui.view().AppliedAll(outcome.Mode, a.stackResults(outcome))
 	}
-	return err
+	return a.yieldToNewer(err)
 }
 
 func (a *app) stackResults(outcome estate.Outcome) []render.StackResult {

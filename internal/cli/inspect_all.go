@@ -31,7 +31,7 @@ func (a *app) orOnAll(cmd *cobra.Command, run func(*estate.Estate, *estate.Selec
 		if err != nil {
 			return err
 		}
-		sel, err := e.Select(all.changed)
+		sel, err := a.selectStacks(e, all.changed)
 		if err != nil {
 			return err
 		}

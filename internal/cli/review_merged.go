@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/estate"
 	"github.com/plinth-iac/plinth/internal/render"
 	"github.com/plinth-iac/plinth/internal/review/forge"
 	"github.com/plinth-iac/plinth/internal/stack"
@@ -26,6 +26,9 @@ var errNewer = errors.New("the branch has a newer change to this stack")
 type mergedRun struct {
 	stack  string
 	client *forge.Client
+	// all says that stack names a joint plan's comment, and outcome is that plan's apply's.
+	all     bool
+	outcome estate.Outcome
 	// backlog is nil until it has been read, and unreadable is set if that failed.
 	backlog    *forge.Backlog
 	unreadable bool
@@ -44,11 +47,15 @@ func (a *app) registerMerged(cmd *cobra.Command, usage string) {
 		if !wanted {
 			return nil
 		}
+		if cmd.Flags().Changed("only") {
+			return a.usageError(cmd, errors.New("-merged reports on all that was merged, so it takes no -only"))
+		}
 		target, err := f.target.Complete(a.env)
 		if err != nil {
 			return a.usageError(cmd, err)
 		}
-		workspace, err := stack.SelectedWorkspace(a.env)
+		all, _ := cmd.Flags().GetBool("all") // every command with -merged has it
+		name, err := a.commentName(f, all)
 		if err != nil {
 			return err
 		}
@@ -56,7 +63,7 @@ func (a *app) registerMerged(cmd *cobra.Command, usage string) {
 		if err != nil {
 			return a.ui.fail("Cannot read the reviews", "%s.", err)
 		}
-		a.merged = &mergedRun{stack: cmp.Or(f.stack, a.defaultStack(workspace)), client: client}
+		a.merged = &mergedRun{stack: name, client: client, all: all}
 		return nil
 	}
 }
@@ -64,7 +71,10 @@ func (a *app) registerMerged(cmd *cobra.Command, usage string) {
 // applyMerged applies what the backlog's comments approve, unless a later job will.
 func (a *app) applyMerged(s *stack.Stack, operation string, opts stack.ApplyOptions) error {
 	opts.Reviewed = a.readReviews
-	err := s.Apply(operation, opts)
+	return a.yieldToNewer(s.Apply(operation, opts))
+}
+
+func (a *app) yieldToNewer(err error) error {
 	if errors.Is(err, errNewer) {
 		a.ui.say("Nothing was changed: this checkout lacks %s, which also changes %q. Its job applies both, and reports on both.",
 			a.merged.backlog.Newer, a.merged.stack)
@@ -73,17 +83,25 @@ func (a *app) applyMerged(s *stack.Stack, operation string, opts stack.ApplyOpti
 	return err
 }
 
-// readReviews runs under the state's lock, so no newer commit can be applied between its answer and this apply.
-func (a *app) readReviews() ([]plan.Summary, error) {
-	backlog, err := a.merged.client.Backlog(a.ctx, a.merged.stack)
+func (a *app) readBacklog() error {
+	backlog, err := a.fetchBacklog(a.ctx)
 	if err != nil {
 		a.merged.unreadable = a.ctx.Err() == nil
-		return nil, a.ui.fail("Cannot read the reviews", "Nothing was changed: %s.", err)
+		return a.ui.fail("Cannot read the reviews", "Nothing was changed: %s.", err)
 	}
 	a.merged.backlog = backlog
 	if backlog.Newer != "" {
-		return nil, errNewer
+		return errNewer
 	}
+	return nil
+}
+
+// readReviews runs under the state's lock, so no newer commit can be applied between its answer and this apply.
+func (a *app) readReviews() ([]plan.Summary, error) {
+	if err := a.readBacklog(); err != nil {
+		return nil, err
+	}
+	backlog := a.merged.backlog
 	for _, problem := range backlog.Problems() {
 		a.warn("A merged pull request was not reviewed", "%s", problem)
 	}
@@ -101,7 +119,7 @@ func (a *app) tellMerged(code exitCode) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(a.ctx), tellTime)
 	defer cancel()
 	if m.backlog == nil {
-		backlog, err := m.client.Backlog(ctx, m.stack)
+		backlog, err := a.fetchBacklog(ctx)
 		if err != nil {
 			a.warn("Cannot post the result", "%s.", err)
 			return
@@ -122,13 +140,13 @@ func (a *app) tellMerged(code exitCode) {
 }
 
 func (a *app) mergedResult(code exitCode) forge.Result {
-	var outcome stack.Outcome
+	outcome := a.merged.outcome.Outcome
 	if s := a.opened.Load(); s != nil {
 		outcome = s.Outcome()
 	}
 	shown := render.ApplyResult{
 		Title: a.merged.stack, Applied: code == 0, Refused: outcome.Result == stack.Refused || code == exitForbidden,
-		Stopped: outcome.Result == stack.Stopped, Done: outcome.Done,
+		Stopped: outcome.Result == stack.Stopped, Done: outcome.Done, Stacks: a.mergedStacks(),
 		Notes: a.merged.backlog.Problems(), Diagnostics: a.ui.reported, Files: a.ui.files, Secrets: a.ui.secrets.Set(),
 	}
 	result := forge.Result{Verdict: forge.Failed, Line: shown.Line(), Markdown: shown.Markdown}

@@ -35,10 +35,10 @@ type Selection struct {
 
 // Select finds what the changes since a git reference reach. With "" it selects every stack.
 // An Estate selects once, and keeps that answer.
-func (e *Estate) Select(ref string) (*Selection, error) { return e.selectSince(ref, "", nil) }
+func (e *Estate) Select(ref string) (*Selection, error) { return e.SelectWider(ref, "", nil) }
 
-// selectSince adds what the changes since a second reference reach, unless that is "", and the stacks that are named.
-func (e *Estate) selectSince(ref, also string, names []string) (*Selection, error) {
+// SelectWider adds what the changes since a second reference reach, unless that is "", and the stacks that are named.
+func (e *Estate) SelectWider(ref, also string, names []string) (*Selection, error) {
 	if e.selection != nil {
 		return e.selection, nil
 	}

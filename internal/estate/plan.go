@@ -21,9 +21,6 @@ type PlanOptions struct {
 	stack.PlanOptions
 	// Changed, if not "", is the git reference of -changed.
 	Changed string
-	// With Changed, AlsoChanged is a second reference or "", and Include names stacks that are planned in any case.
-	AlsoChanged string
-	Include     []string
 	// Out, if not "", is the file in which the plan is saved.
 	Out string
 
@@ -66,7 +63,7 @@ func (e *Estate) planAll(f PlanOptions, held map[*layout.Stack]*stack.Stack) (*j
 	if err := e.report(append(e.checkOptions(f.PlanOptions), stack.CheckOut(f.Out)...)); err != nil {
 		return nil, err
 	}
-	if _, err := e.selectSince(f.Changed, f.AlsoChanged, f.Include); err != nil {
+	if _, err := e.Select(f.Changed); err != nil {
 		return nil, err
 	}
 	p := e.newPlanning(f, held)
