@@ -1,11 +1,12 @@
 # Plans each pull request. After a merge, applies what the comments showed, and reports back.
 # Copy this file to .github/workflows/plinth.yml, and set the values under env.
 # Commit policy/rules.plinth.hcl and infra/waivers.txt first. If you have no rule, remove
-# the lines and flags that name that file. If infra calls modules in other folders, add
-# those to both lists of paths.
+# the lines and flags that name that file. infra may hold one stack or many. Every push
+# starts a job, and -changed picks the stacks, also for a change to a module outside infra.
 #
 # The runners keep nothing between jobs: state is in the backend that infra/main.tf
 # names, here http. For s3 or pg, change that block and give the jobs its credentials.
+# With several stacks, remove the three addresses below, and give each its own in its block.
 # State holds secrets, and a plan runs the pull request's code with access to it, so
 # use this only in a private repository whose writers you trust.
 #
@@ -16,10 +17,8 @@ name: plinth
 on:
   pull_request:
     branches: [main]
-    paths: ["infra/**"]
   push:
     branches: [main]
-    paths: ["infra/**"]
 
 permissions: {}
 
@@ -68,8 +67,8 @@ jobs:
       - name: Plan
         run: |
           mapfile -t waive < <(tr -d '\r' <waivers.txt | sed -n 's/^[^#[:space:]]/-waive=&/p')
-          plinth init
-          plinth plan -lock-timeout=10m -rules="$RUNNER_TEMP/rules.plinth.hcl" "${waive[@]}" -out="$RUNNER_TEMP/next.plan"
+          plinth init -all -changed="origin/$GITHUB_BASE_REF"
+          plinth plan -all -changed="origin/$GITHUB_BASE_REF" -lock-timeout=10m -rules="$RUNNER_TEMP/rules.plinth.hcl" "${waive[@]}" -out="$RUNNER_TEMP/next.plan"
       - name: Comment
         # A plan that failed part-way or failed a rule is saved too, and replaces the last comment.
         if: ${{ !cancelled() }}
@@ -99,6 +98,7 @@ jobs:
           echo "$RUNNER_TEMP/bin" >>"$GITHUB_PATH"
       - name: Apply
         # The rules from before the merge decide what the review left as not yet known. New ones apply as well.
+        # -merged adds the stacks of earlier merges that are not applied yet.
         env:
           GITHUB_TOKEN: ${{ github.token }}
           BEFORE: ${{ github.event.before }}
@@ -107,13 +107,13 @@ jobs:
           rules=(-rules="$RUNNER_TEMP/rules.plinth.hcl")
           git diff --quiet --diff-filter=M "$BEFORE" -- ../policy/rules.plinth.hcl || rules+=(-rules=../policy/rules.plinth.hcl)
           mapfile -t waive < <(tr -d '\r' <waivers.txt | sed -n 's/^[^#[:space:]]/-waive=&/p')
-          plinth init -merged
-          plinth apply -merged -lock-timeout=10m "${rules[@]}" "${waive[@]}"
+          plinth init -all -changed="$BEFORE" -merged
+          plinth apply -all -changed="$BEFORE" -merged -lock-timeout=10m "${rules[@]}" "${waive[@]}"
       - name: Keep results that the backend did not take
         # The file holds secrets, as state does.
         if: failure() || cancelled()
         uses: actions/upload-artifact@v4
         with:
           name: errored-state-${{ github.run_attempt }}
-          path: infra/errored*.tfstate
+          path: infra/**/errored*.tfstate
           if-no-files-found: ignore

@@ -3,11 +3,12 @@
 # CI/CD variable GITLAB_TOKEN: a project access token with the scope api and the
 # role Reporter, or Maintainer to set commit statuses too. CI_JOB_TOKEN may not comment.
 # Commit policy/rules.plinth.hcl and infra/waivers.txt first. If you have no rule, remove
-# the lines and flags that name that file. If infra calls modules in other folders, add
-# those to both lists of changes.
+# the lines and flags that name that file. infra may hold one stack or many. Every push
+# starts a job, and -changed picks the stacks, also for a change to a module outside infra.
 #
 # The runners keep nothing between jobs: state is in the backend that infra/main.tf
 # names, here http, served by the GitLab project itself.
+# With several stacks, remove the three addresses below, and give each its own in its block.
 # State holds secrets, and a plan runs the merge request's code with access to it, so
 # use this only in a private project whose developers you trust.
 #
@@ -38,7 +39,6 @@ default:
 plan:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_MERGE_REQUEST_SOURCE_PROJECT_ID == $CI_MERGE_REQUEST_PROJECT_ID
-      changes: ["infra/**/*"]
   resource_group: plinth-plan-$CI_MERGE_REQUEST_IID
   script:
     # A plan of a branch that is behind would undo what the base has gained.
@@ -47,18 +47,17 @@ plan:
     # The rules are the base's, so that a merge request cannot relax its own.
     - git show FETCH_HEAD:policy/rules.plinth.hcl >"$scratch/rules.plinth.hcl"
     - mapfile -t waive < <(tr -d '\r' <waivers.txt | sed -n 's/^[^#[:space:]]/-waive=&/p')
-    - plinth init
+    - plinth init -all -changed=FETCH_HEAD
     # A plan that failed part-way or failed a rule is saved too, and replaces the last comment.
     # It takes no lock, since GitLab lets a Developer read the state but not lock it.
     - status=0
-    - plinth plan -lock=false -rules="$scratch/rules.plinth.hcl" "${waive[@]}" -out="$scratch/next.plan" || status=$?
+    - plinth plan -all -changed=FETCH_HEAD -lock=false -rules="$scratch/rules.plinth.hcl" "${waive[@]}" -out="$scratch/next.plan" || status=$?
     - plinth review "$scratch/next.plan"
     - exit "$status"
 
 apply:
   rules:
     - if: $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
-      changes: ["infra/**/*"]
   resource_group: plinth-apply
   script:
     # Waiting jobs start in any order, so each takes the branch as it is now.
@@ -69,10 +68,11 @@ apply:
     - rules=(-rules="$scratch/rules.plinth.hcl")
     - git diff --quiet --diff-filter=M "$CI_COMMIT_BEFORE_SHA" -- ../policy/rules.plinth.hcl || rules+=(-rules=../policy/rules.plinth.hcl)
     - mapfile -t waive < <(tr -d '\r' <waivers.txt | sed -n 's/^[^#[:space:]]/-waive=&/p')
-    - plinth init -merged
-    - plinth apply -merged -lock-timeout=10m "${rules[@]}" "${waive[@]}"
+    # -merged adds the stacks of earlier merges that are not applied yet.
+    - plinth init -all -changed="$CI_COMMIT_BEFORE_SHA" -merged
+    - plinth apply -all -changed="$CI_COMMIT_BEFORE_SHA" -merged -lock-timeout=10m "${rules[@]}" "${waive[@]}"
   # Results that the backend did not take. The file holds secrets, as state does.
   artifacts:
     when: on_failure
     access: developer
-    paths: ["infra/errored*.tfstate"]
+    paths: ["infra/**/errored*.tfstate"]

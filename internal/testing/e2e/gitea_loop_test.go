@@ -77,7 +77,7 @@ resource "fs_file" "late" {
 
 	// The pair of commands of the first release reads the same comment.
 	released := r.applyJob
-	released.steps = append(released.steps[:1:1], jobStep{script: `PATH=$RUNNER_TEMP/bin:$PATH; plinth review -digest`})
+	released.steps = append(released.steps[:1:1], jobStep{script: `PATH=$RUNNER_TEMP/bin:$PATH; plinth review -digest -all`})
 	pull.applyWith(released, true, regexp.MustCompile("Digest: `(.*)`").FindStringSubmatch(reviewed)[1]+"\n")
 	pull.apply(true, "0 added, 0 changed, 0 destroyed")
 	if pull.wantComment() != applied {

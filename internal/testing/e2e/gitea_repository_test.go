@@ -180,7 +180,7 @@ func (p *giteaPull) wantStatus(step, want string) {
 	}
 	p.call("GET", p.path+"/commits/"+p.head+"/status", nil, &combined)
 	for _, s := range combined.Statuses {
-		if s.Context == "plinth/"+step+": infra" && strings.HasPrefix(s.Status+": "+s.Description, want) {
+		if s.Context == "plinth/"+step+": infra/**" && strings.HasPrefix(s.Status+": "+s.Description, want) {
 			return
 		}
 	}

@@ -179,6 +179,14 @@ func TestGitea(t *testing.T) {
 		testQuickMerges(r, behind)
 		testRemovedRule(r)
 	})
+	t.Run("many stacks", func(t *testing.T) {
+		r := g.newRepository(t, "many", "merge", githubJob)
+		r.stateURL = ""
+		r.clone.remove("infra/main.tf")
+		r.clone.remove("infra/variables.tf")
+		r.commit("main")
+		testManyStacks(t, r)
+	})
 	t.Run("GitLab workflow", func(t *testing.T) {
 		r := g.newRepository(t, "lab", "squash", gitlabJob)
 		testOutOfOrder(t, r)
