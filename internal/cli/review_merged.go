@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -47,7 +48,7 @@ func (a *app) registerMerged(cmd *cobra.Command, usage string) {
 		if !wanted {
 			return nil
 		}
-		if cmd.Flags().Changed("only") {
+		if cmd.Flags().Changed(onlyFlag) {
 			return a.usageError(cmd, errors.New("-merged reports on all that was merged, so it takes no -only"))
 		}
 		target, err := f.target.Complete(a.env)
@@ -148,6 +149,11 @@ func (a *app) mergedResult(code exitCode) forge.Result {
 		Title: a.merged.stack, Applied: code == 0, Refused: outcome.Result == stack.Refused || code == exitForbidden,
 		Stopped: outcome.Result == stack.Stopped, Done: outcome.Done, Stacks: a.mergedStacks(),
 		Notes: a.merged.backlog.Problems(), Diagnostics: a.ui.reported, Files: a.ui.files, Secrets: a.ui.secrets.Set(),
+	}
+	if e := a.estate.Load(); len(shown.Stacks) == 1 && len(e.Layout.Stacks) == 1 {
+		// The only stack there is needs no name.
+		only := shown.Stacks[0]
+		shown.Diagnostics, shown.Files, shown.Stacks = slices.Concat(only.Diagnostics, shown.Diagnostics), only.Files, nil
 	}
 	result := forge.Result{Verdict: forge.Failed, Line: shown.Line(), Markdown: shown.Markdown}
 	switch {
