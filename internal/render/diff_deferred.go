@@ -219,7 +219,10 @@ func (d *differ) deferredBlocks(deferrals []*change.Deferral) ([]*deferredBlock,
 		if err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(members[at], func(m *change.Deferral) bool { return !m.Change.Addr.Key.IsZero() }) {
+		switch all := members[at]; {
+		case len(all) == 1:
+			at = all[0].Change.Addr.Instance
+		case slices.ContainsFunc(all, func(m *change.Deferral) bool { return !m.Change.Addr.Key.IsZero() }):
 			at.Key = addr.AnyKey()
 		}
 		blocks[i] = &deferredBlock{inert(d.secrets.RedactQuoted(at.String())), variants}
@@ -257,7 +260,7 @@ func (d *differ) variants(deferrals []*change.Deferral) ([]*objectDiff, error) {
 	}
 	diffs := make([]*objectDiff, len(order))
 	for i, v := range order {
-		if len(v.keys) > 0 {
+		if len(v.keys) > 0 && (len(deferrals) > 1 || v.first.Change.Addr.Deposed != "") {
 			v.diff.notes = []string{inert(counted(len(v.keys), "instance") + ": " + strings.Join(v.keys, ", "))}
 		}
 		v.diff.notes = append(v.diff.notes, d.deferralNotes(v.first, v.kept)...)
