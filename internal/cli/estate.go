@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -27,7 +26,8 @@ const (
 	concurrencyFlag = "stack-parallelism"
 )
 
-func defaultConcurrency() int { return runtime.NumCPU() }
+// defaultConcurrency goes by memory, not processors: each stack has its own plugins, and a large one takes up to 450 MiB.
+const defaultConcurrency = 4
 
 func (f *allFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
@@ -37,7 +37,7 @@ func (f *allFlags) register(cmd *cobra.Command) {
 		return checkRef(ref)
 	})
 	flags.StringArray(onlyFlag, nil, "with -all, work only on the stacks with this `NAME` or pattern; may be repeated")
-	flags.Int(concurrencyFlag, 0, "with -all, work on up to `N` stacks at once (default: by the number of processors)")
+	flags.Int(concurrencyFlag, 0, "with -all, work on up to `N` stacks at once (default 4)")
 }
 
 // oneStackFlags name things in one stack, or write files there.
@@ -86,7 +86,7 @@ func (a *app) estateOptions() estate.Options {
 		only = flag.Value.(pflag.SliceValue).GetSlice() // GetStringArray would lose an empty name, and so select every stack
 	}
 	return estate.Options{
-		Options: a.stackOptions(), Concurrency: cmp.Or(concurrency, defaultConcurrency()), ShowPlan: a.ui.view().PlannedAll,
+		Options: a.stackOptions(), Concurrency: cmp.Or(concurrency, defaultConcurrency), ShowPlan: a.ui.view().PlannedAll,
 		StackWaivers: a.stackWaivers, Only: only,
 		StackUI: func(s *layout.Stack) stack.UI { return a.ui.of(s.Name).frontEnd() },
 	}

@@ -25,6 +25,8 @@ type sharedCatalog struct {
 	loading       *semaphore.Weighted
 	catalog       *providers.Catalog
 	fetchOptional bool
+	// cached means that the catalog came from the disk.
+	cached bool
 }
 
 // catalogs maps a schemas.Cache to its *sharedCatalog. The key's Env keeps stacks
@@ -72,7 +74,7 @@ func (p *provider) Catalog(ctx context.Context) (*providers.Catalog, hcl.Diagnos
 
 // load fills s from the cache on disk, or else from the process.
 func (p *provider) load(ctx context.Context, s *sharedCatalog) hcl.Diagnostics {
-	listing, diags := p.list(ctx, s.cache)
+	listing, diags := p.list(ctx, s)
 	if listing == nil {
 		return diags
 	}
@@ -94,8 +96,10 @@ func (p *provider) load(ctx context.Context, s *sharedCatalog) hcl.Diagnostics {
 var firstFetches sync.Map
 
 // list spares the stacks of a run from all asking for large schemas at once, on a machine that has not cached them.
-func (p *provider) list(ctx context.Context, cache schemas.Cache) (*schemas.Listing, hcl.Diagnostics) {
+func (p *provider) list(ctx context.Context, s *sharedCatalog) (*schemas.Listing, hcl.Diagnostics) {
+	cache := s.cache
 	if listing := cache.Load(); listing != nil {
+		s.cached = true
 		return listing, nil
 	}
 	if cache.Dir == "" {
@@ -115,6 +119,7 @@ func (p *provider) list(ctx context.Context, cache schemas.Cache) (*schemas.List
 		return nil, p.unavailable(ctx.Err())
 	}
 	if listing := cache.Load(); listing != nil {
+		s.cached = true
 		return listing, nil
 	}
 	return p.fetch(ctx, cache)

@@ -25,7 +25,7 @@ const (
 	speedAim, memoryAim = 8, 2048
 )
 
-// awsStack takes the settings of moto, a bucket's name, moto's address and the stack's name.
+// awsStack takes the backend's settings, moto's address, the stack's name and a prefix for its objects.
 const awsStack = `
 terraform {
   required_providers {
