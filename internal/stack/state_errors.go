@@ -51,6 +51,12 @@ func stateError(err error) hcl.Diagnostics {
 
 // waysToSave says where the results are that a backend lacks, and how to get them there.
 func waysToSave(e *share.UnsharedError) string {
+	switch {
+	case strings.HasSuffix(e.Path, editStoreSuffix):
+		return "The edit is not kept, so run the command again. If this file is the source of a move, the destination already has the objects: remove them here with `plinth state rm`."
+	case strings.HasSuffix(e.Path, fileStoreSuffix):
+		return "The latest results are only in " + e.Path + ". The next command in this folder that is given the file with -state writes them to it."
+	}
 	var text strings.Builder
 	places := strings.Join(slices.DeleteFunc([]string{e.Rescue, e.Path}, func(path string) bool { return path == "" }), " and in ")
 	if places == "" {

@@ -3,9 +3,7 @@ package stack
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"path/filepath"
-	"time"
 
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/storage/backend"
@@ -24,8 +22,13 @@ type StateFiles struct {
 // Given reports whether any of the options is.
 func (f StateFiles) Given() bool { return f.State+f.Out+f.Backup+f.BackupOut != "" }
 
-// noBackup is the value of -backup that asks for none.
-const noBackup = "-"
+const (
+	// noBackup is the value of -backup that asks for none.
+	noBackup = "-"
+	// These end the names of a named file's stores: that of an edit, and that of any other run.
+	editStoreSuffix = ".edit.db"
+	fileStoreSuffix = ".file.db"
+)
 
 // followFiles gives the state that the options make of the workspace's.
 func (s *Stack) followFiles() (share.State, error) {
@@ -53,7 +56,7 @@ func (s *Stack) followFiles() (share.State, error) {
 	if path != "" {
 		st, err = s.stateInFile(backend.File{Path: path}, backup)
 	} else if st.Slot != nil {
-		st.Slot = backend.FileSlot(s.env, backend.File{Path: st.Slot.Place(), Backup: s.backupOf(st.Slot.Place(), backup)})
+		st.Slot = backend.FileSlot(s.env, s.withBackup(backend.File{Path: st.Slot.Place()}, backup))
 	}
 	switch {
 	case err != nil:
@@ -100,23 +103,17 @@ func (s *Stack) isSameFile(a, b string) bool {
 	return s.env.SameFile(a, b) || filepath.Base(a) == filepath.Base(b) && s.env.SameFile(filepath.Dir(a), filepath.Dir(b))
 }
 
-// backupOf is where the file at path is copied before it changes, or "" for nowhere.
-func (s *Stack) backupOf(path, option string) string {
+// withBackup says where a file is copied before it changes.
+func (s *Stack) withBackup(file backend.File, option string) backend.File {
 	switch {
 	case option != "" && option != noBackup:
-		return option
+		file.Backup = option
 	case s.opts.StateFiles.Editing:
-		// A script makes many edits in a second, and each keeps a backup of its own.
-		for stamp := time.Now().Unix(); ; stamp++ {
-			name := fmt.Sprintf("%s.%d.backup", path, stamp)
-			if _, err := s.env.Lstat(name); err != nil {
-				return name
-			}
-		}
-	case option == noBackup:
-		return ""
+		file.Dated = true
+	case option == "":
+		file.Backup = file.Path + ".backup"
 	}
-	return path + ".backup"
+	return file
 }
 
 // backUpUnshared follows -backup for a state that has no file to copy.
@@ -163,13 +160,13 @@ func (s *Stack) stateInFile(file backend.File, backup string) (share.State, erro
 		return share.State{}, err
 	}
 	file.Path = filepath.Clean(file.Path)
-	file.Backup = s.backupOf(file.Path, backup)
+	file = s.withBackup(file, backup)
 	st := share.State{Env: s.env, Method: settings.State(), Build: s.opts.Build, Notice: s.ui.Notice, Local: true, Slot: backend.FileSlot(s.env, file)}
 	if st.Path = s.lastingStoreOf(file.Path); st.Path != "" && !file.Replacing {
 		return st, nil
 	}
 	name := filepath.Join(sharedStoresDir, placeName(s.env.Abs(file.Path)))
-	st.Path, st.Transient = name+".file.db", true
+	st.Path, st.Transient = name+fileStoreSuffix, true
 	left, err := s.recoverInto(file.Path, st)
 	switch {
 	case err != nil:
@@ -177,7 +174,7 @@ func (s *Stack) stateInFile(file backend.File, backup string) (share.State, erro
 	case left && file.Replacing:
 		return st, s.fail("An earlier run was cut short", "Its results are now in %s, which this run would overwrite. To go on from them, pass -state=%[1]s.", file.Path)
 	case s.opts.StateFiles.Editing:
-		st.Path = name + ".edit.db"
+		st.Path = name + editStoreSuffix
 		return st, s.dropUnfinishedEdit(st)
 	}
 	return st, nil

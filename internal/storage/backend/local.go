@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -60,6 +61,8 @@ func (localBackend) Close() error { return nil }
 type File struct {
 	// Backup is "" to keep no copy of what is overwritten.
 	Path, Backup string
+	// Dated keeps the copy in PATH.SECONDS.backup instead.
+	Dated bool
 	// Replacing has the slot give Initial until it is first written, whatever the file holds.
 	Replacing bool
 	Initial   []byte
@@ -67,7 +70,7 @@ type File struct {
 
 // FileSlot is the slot that the local backend would have in a file.
 func FileSlot(env *sys.Env, f File) Slot {
-	return &localSlot{env: env, path: f.Path, backup: f.Backup, replacing: f.Replacing, initial: f.Initial}
+	return &localSlot{env: env, path: f.Path, backup: f.Backup, dated: f.Dated, replacing: f.Replacing, initial: f.Initial}
 }
 
 // FinishReplacing writes Initial to a file that was to be replaced, if nothing else has been. It leaves other slots alone.
@@ -87,6 +90,7 @@ type localSlot struct {
 	env          *sys.Env
 	path, backup string
 	ownsFolder   bool
+	dated        bool
 	replacing    bool
 	initial      []byte
 
@@ -148,6 +152,9 @@ func (s *localSlot) Put(_ context.Context, data []byte) error {
 }
 
 func (s *localSlot) backUp() error {
+	if s.dated && !s.backedUp {
+		s.backup = s.datedBackup()
+	}
 	if s.backedUp || s.backup == "" {
 		return nil
 	}
@@ -160,6 +167,16 @@ func (s *localSlot) backUp() error {
 	}
 	s.backedUp = err == nil
 	return err
+}
+
+// datedBackup is a name that is free, since a script makes many edits in a second.
+func (s *localSlot) datedBackup() string {
+	for stamp := time.Now().Unix(); ; stamp++ {
+		name := fmt.Sprintf("%s.%d.backup", s.path, stamp)
+		if _, err := s.env.Lstat(name); err != nil {
+			return name
+		}
+	}
 }
 
 // Delete leaves the default workspace a backup. Another's would keep its folder, and so the workspace, in being.
