@@ -59,11 +59,12 @@ func (w *walker) visit(dir string) {
 	}
 	here := &folder{dir: dir}
 	for _, entry := range entries {
-		if stack.IsState(entry.Name()) {
+		switch {
+		case stack.IsState(entry.Name()):
 			here.hasState = true
-		} else if entry.IsDir() {
+		case entry.IsDir():
 			w.enter(path.Join(dir, entry.Name()))
-		} else {
+		default:
 			w.note(here, entry)
 		}
 	}
