@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -67,15 +66,15 @@ func (e *Estate) layoutAt(commit string) (*layout.Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = os.RemoveAll(scratch) }()
-	if scratch, err = filepath.EvalSymlinks(scratch); err != nil {
+	defer func() { _ = e.opts.Env.RemoveAll(scratch) }()
+	if scratch, err = e.opts.Env.EvalSymlinks(scratch); err != nil {
 		return nil, err
 	}
 	copied, err := sys.CopyCommit(e.ctx, commit, scratch, e.opts.Env)
 	if err != nil {
 		return nil, err
 	}
-	found, diags := layout.Find(e.ctx, sys.NewEnv(copied.Dir, e.opts.Env.Vars()))
+	found, diags := layout.Find(e.ctx, sys.NewEnv(copied.Dir, e.opts.Env.Vars()), e.opts.Inputs...)
 	if diags.HasErrors() {
 		return nil, errors.New(strings.ReplaceAll(diags.Errs()[0].Error(), copied.Dir, "."))
 	}

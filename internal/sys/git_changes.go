@@ -3,7 +3,7 @@ package sys
 import (
 	"context"
 	"fmt"
-	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 )
@@ -16,8 +16,8 @@ type GitChanges struct {
 	// Files were added, edited or deleted, whether or not that is committed. A renamed one is listed under both names.
 	// A submodule is listed as one file. What git ignores is left out.
 	Files []string
-	// Links are all the symbolic links in the work tree that git does not ignore.
-	Links []string
+	// Links has the target, as it is written, of every symbolic link in the work tree that git does not ignore.
+	Links map[string]string
 }
 
 // ChangesSince compares the work tree that holds env's folder with the merge base of ref and HEAD.
@@ -31,7 +31,7 @@ func ChangesSince(ctx context.Context, ref string, env *Env) (*GitChanges, error
 	if err != nil {
 		return nil, fmt.Errorf("git finds no commit that HEAD and %q share; in a shallow clone, run `git fetch --unshallow` first", ref)
 	}
-	c := &GitChanges{Top: top, Base: strings.TrimSpace(base)}
+	c := &GitChanges{Top: top, Base: strings.TrimSpace(base), Links: map[string]string{}}
 	tracked, err := git(ctx, env, "", "diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", "--ignore-submodules=none", c.Base, "--")
 	if err != nil {
 		return nil, err
@@ -43,17 +43,21 @@ func ChangesSince(ctx context.Context, ref string, env *Env) (*GitChanges, error
 	for _, name := range gitEntries(tracked + untracked) {
 		path := filepath.Join(top, name)
 		c.Files = append(c.Files, path)
-		if info, err := env.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-			c.Links = append(c.Links, path)
-		}
+		c.noteLink(path)
 	}
 	staged, err := git(ctx, env, "", "ls-files", "-z", "--stage")
 	for _, entry := range gitEntries(staged) {
 		if facts, name, _ := strings.Cut(entry, "\t"); strings.HasPrefix(facts, "120000 ") {
-			c.Links = append(c.Links, filepath.Join(top, name))
+			c.noteLink(filepath.Join(top, name))
 		}
 	}
 	return c, err
+}
+
+func (c *GitChanges) noteLink(path string) {
+	if target, err := os.Readlink(path); err == nil {
+		c.Links[path] = target
+	}
 }
 
 // gitEntries splits what a command printed with -z.

@@ -92,6 +92,22 @@ func TestWarmCacheStartsNothing(t *testing.T) {
 	}
 }
 
+func TestIdenticalSettingsAreCheckedOnce(t *testing.T) {
+	opts := cachedOptions(t, "fw")
+	newRun(t, opts)
+	for _, turn := range []struct {
+		region string
+		asked  bool
+	}{{"north", true}, {"north", false}, {"south", true}} {
+		forgetCatalogs()
+		p := open(t, opts)
+		noErrors(t, p.ValidateConfig(t.Context(), fill(catalogOf(t, p).Config.Block, values{"region": str(turn.region)})))
+		if asked := p.launch != nil; asked != turn.asked {
+			t.Errorf("%+v: the plugin was asked = %v", turn, asked)
+		}
+	}
+}
+
 func TestCacheAnswersOnlyForEnvironmentsThatItHasSeen(t *testing.T) {
 	opts := cachedOptions(t, "sdk")
 	for _, name := range []string{"OLDPWD", "SDK_SESSION_TOKEN", "GITHUB_RUN_ID", "SDK_EDITION"} {

@@ -2,7 +2,6 @@ package reach
 
 import (
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,10 +28,8 @@ func newChanges(changed *sys.GitChanges) *changes {
 		}
 	}
 	targets := map[string]string{}
-	for _, link := range changed.Links {
-		if target, err := os.Readlink(link); err == nil {
-			targets[link] = from(filepath.Dir(link), target)
-		}
+	for link, target := range changed.Links {
+		targets[link] = from(filepath.Dir(link), target)
 	}
 	for range maxLinks {
 		c.paths = slices.Sorted(maps.Keys(c.files))

@@ -72,10 +72,10 @@ func (m *module) called(name string) []*module {
 		switch dir := from(m.dir, source); {
 		case strings.HasPrefix(source, gap) || local && (strings.Contains(source, gap) || m.calls > maxCalls):
 			m.doubts = append(m.doubts, doubt{call[0].TypeRange, true})
-		case local && !m.within(resolved(dir)):
+		case local && !m.within(resolved(m.finder.env, dir)):
 			m.addModule(dir)
-			m.addModule(resolved(dir))
-			child := m.newModule(resolved(dir), m)
+			m.addModule(resolved(m.finder.env, dir))
+			child := m.newModule(resolved(m.finder.env, dir), m)
 			child.call = call
 			m.children[name] = append(m.children[name], child)
 		}
@@ -123,7 +123,7 @@ func (m *module) resolve(key string, names []string) texts {
 	case key == "path.root":
 		return texts{"."}
 	case key == "path.cwd":
-		return union(texts{"."}, m.fromRoot(resolved(m.stack.Env.Start())))
+		return union(texts{"."}, m.fromRoot(resolved(m.finder.env, m.stack.Env.Start())))
 	case key == "terraform.workspace":
 		return texts{m.stack.Workspace}
 	case names[0] == "var":

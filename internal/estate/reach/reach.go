@@ -38,10 +38,10 @@ type Options struct {
 
 // NewFinder takes the folder that was searched for stacks, and all that were found.
 func NewFinder(env *sys.Env, changed *sys.GitChanges, stacks []*layout.Stack, optionsOf func(*layout.Stack) Options) *Finder {
-	f := &Finder{env: env, here: resolved(env.Dir()), changes: newChanges(changed), optionsOf: optionsOf, assigned: map[string]bool{}}
+	f := &Finder{env: env, here: resolved(env, env.Dir()), changes: newChanges(changed), optionsOf: optionsOf, assigned: map[string]bool{}}
 	for _, s := range stacks {
 		for _, file := range slices.Concat(s.VarFiles, s.BackendSettings) {
-			f.assigned[from(resolved(s.Env.Dir()), file)] = !isAutomatic(filepath.Base(file))
+			f.assigned[from(resolved(f.env, s.Env.Dir()), file)] = !isAutomatic(filepath.Base(file))
 		}
 	}
 	return f
@@ -108,9 +108,9 @@ func (f *Finder) MayAlterLayout() bool {
 	return found || len(f.changes.paths) > 0 && fileCall.Match(declarations)
 }
 
-// resolved is path without its links, if it exists.
-func resolved(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
+// resolved is an absolute path without its links, if it exists.
+func resolved(env *sys.Env, path string) string {
+	if target, err := env.EvalSymlinks(path); err == nil {
 		return target
 	}
 	return filepath.Clean(path)

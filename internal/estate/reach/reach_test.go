@@ -122,7 +122,7 @@ module {{`},
 func TestWhy(t *testing.T) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
-			top := resolved(t.TempDir())
+			top := resolved(nil, t.TempDir())
 			links := write(t, top, c.files)
 			env := sys.NewEnv(top, nil)
 			s := &layout.Stack{Dir: "s", Env: env.In("s"), BackendSettings: []string{"../settings.hcl"}}
@@ -146,12 +146,14 @@ func TestWhy(t *testing.T) {
 	}
 }
 
-func write(t *testing.T, top, archive string) (links []string) {
+func write(t *testing.T, top, archive string) map[string]string {
+	links := map[string]string{}
 	for _, file := range txtar.Parse([]byte(archive)).Files {
 		path := filepath.Join(top, file.Name)
 		err := os.MkdirAll(filepath.Dir(path), 0o755)
 		if target, isLink := strings.CutPrefix(string(file.Data), "-> "); err == nil && isLink {
-			links, err = append(links, path), os.Symlink(strings.TrimSpace(target), path)
+			links[path] = strings.TrimSpace(target)
+			err = os.Symlink(links[path], path)
 		} else if err == nil {
 			err = os.WriteFile(path, file.Data, 0o644)
 		}

@@ -59,7 +59,7 @@ func (p pattern) matches(path string) bool {
 }
 
 func (f *Finder) readsOf(s *layout.Stack) *reads {
-	r := &reads{finder: f, stack: s, root: resolved(s.Env.Dir()), seen: map[pattern]bool{}, templates: map[string]bool{}}
+	r := &reads{finder: f, stack: s, root: resolved(f.env, s.Env.Dir()), seen: map[pattern]bool{}, templates: map[string]bool{}}
 	opts := f.optionsOf(s)
 	r.addModule(from(f.here, s.Dir))
 	r.addModule(r.root)
@@ -203,7 +203,7 @@ func (r *reads) patternsOf(path string) []pattern {
 	}
 	dirs := []string{from(r.root, dir)}
 	if filepath.IsAbs(dir) || strings.Contains(dir, "..") {
-		dirs = append(dirs, resolved(r.stack.Env.Path(dir)))
+		dirs = append(dirs, resolved(r.finder.env, r.stack.Env.Path(dir)))
 	}
 	var patterns []pattern
 	for _, dir := range dirs {
