@@ -74,9 +74,10 @@ linters:
           deny:
             - { pkg: github.com/plinth-iac/plinth/config$, desc: *later }
             - { pkg: github.com/plinth-iac/plinth/internal/adopt/importlist, desc: *later }
+            - { pkg: github.com/plinth-iac/plinth/internal/adopt/known, desc: *later }
             - { pkg: github.com/plinth-iac/plinth/internal/lang/format, desc: *later }
         providers:
-          files: ["!$test", *leaves, *graph, *addresses, *tree, &config "${base-path}/{config,internal/adopt/importlist,internal/lang/format}/**"]
+          files: ["!$test", *leaves, *graph, *addresses, *tree, &config "${base-path}/{config,internal/adopt/importlist,internal/adopt/known,internal/lang/format}/**"]
           deny:
             - { pkg: github.com/plinth-iac/plinth/providers, desc: *later }
             - { pkg: github.com/plinth-iac/plinth/internal/provider/kube, desc: *later }

@@ -1,0 +1,1 @@
+# AWS provider 6.46

@@ -1,0 +1,135 @@
+package known
+
+import (
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Arguments configure one listing. A value has only the attributes that it sets, and nested
+// blocks are a tuple of objects, so it must be fitted to the listing's schema.
+type Arguments = map[string]cty.Value
+
+// Listings returns the arguments of the listings that together find all the objects of a type
+// that has no Parent. It is nil if one listing with no arguments does.
+func (t *Type) Listings() []Arguments {
+	var all []Arguments
+	for _, v := range elements(evaluate(t.ListingsExpr, cty.EmptyObjectVal)) {
+		all = append(all, v.AsValueMap())
+	}
+	return all
+}
+
+// Parent is the type for each of whose objects a child type is listed.
+type Parent struct {
+	Type          string         `hcl:"type,label"`
+	ArgumentsExpr hcl.Expression `hcl:"arguments"`
+}
+
+// Arguments returns those that list one parent's children. It is nil if they cannot be told.
+func (p *Parent) Arguments(parent cty.Value) Arguments {
+	return arguments(p.ArgumentsExpr, parent)
+}
+
+// Part is a type whose objects configure another object, which is their whole.
+type Part struct {
+	Type  string
+	Whole string `hcl:"whole,label"`
+	// Duplicates are the whole's arguments that say the same. A configuration must not have both.
+	Duplicates []string `hcl:"duplicates,optional"`
+	// Inline is set if the part is always written in the whole's block, and never adopted apart.
+	Inline bool `hcl:"inline,optional"`
+	// SharesID is set if a whole has at most one, which imports by the whole's import id.
+	SharesID bool `hcl:"shares_id,optional"`
+
+	IDsExpr     hcl.Expression `hcl:"ids"`
+	WholeIDExpr hcl.Expression `hcl:"whole_id"`
+}
+
+// Companion reports whether the parts' import ids follow from their whole. Companions are adopted
+// with it. Other parts, such as routes, stay in its block unless they are imported themselves.
+func (p *Part) Companion() bool { return p.SharesID || written(p.IDsExpr) }
+
+// IDs returns the import ids of the companions that a whole may have. One exists
+// only if its import finds an object, and that object is not IsDefault.
+func (p *Part) IDs(whole cty.Value) []string {
+	if written(p.IDsExpr) || !p.SharesID {
+		return texts(evaluate(p.IDsExpr, whole))
+	}
+	if id := Of(p.Whole).ImportID(whole); id != "" {
+		return []string{id}
+	}
+	return texts(evaluate(ownID, whole))
+}
+
+// WholeID returns the id attribute of a part's whole, or "".
+func (p *Part) WholeID(part cty.Value) string { return text(evaluate(p.WholeIDExpr, part)) }
+
+// IsDefault reports whether an object only spells out what its whole has
+// when nothing was set, such as versioning that was never enabled. It then counts as absent.
+func (t *Type) IsDefault(object cty.Value) bool { return holds(t.DefaultExpr, object) }
+
+type condition struct {
+	Reason string         `hcl:"reason,label"`
+	When   hcl.Expression `hcl:"when"`
+}
+
+// Apart says why an object is not adopted unasked, as far as the object itself tells; Owners
+// tell the rest. A reason is a phrase such as "made by AWS with its VPC". It is "" for most.
+func (t *Type) Apart(object cty.Value) string {
+	for _, rule := range t.ApartRules {
+		if holds(rule.When, object) {
+			return rule.Reason
+		}
+	}
+	return ""
+}
+
+// Owner sets objects apart by what a listing of Type finds.
+type Owner struct {
+	Type   string `hcl:"type,label"`
+	Reason string `hcl:"reason"`
+	// Unlisted sets apart the objects that no owner claims, for an owner that listings leave out.
+	Unlisted bool `hcl:"unlisted,optional"`
+
+	ArgumentsExpr hcl.Expression `hcl:"arguments"`
+	ClaimsExpr    hcl.Expression `hcl:"claims"`
+	KeyExpr       hcl.Expression `hcl:"key"`
+}
+
+// Arguments are those of the owners' listing. They are nil if it is the type's ordinary listing.
+func (o *Owner) Arguments() Arguments { return arguments(o.ArgumentsExpr, cty.EmptyObjectVal) }
+
+// Owns takes all that a listing which succeeded has found, managed
+// or not, and returns a quick test of whether an object is set apart.
+func (o *Owner) Owns(owners []cty.Value) func(object cty.Value) bool {
+	claimed := map[string]bool{}
+	for _, owner := range owners {
+		for _, key := range texts(evaluate(o.ClaimsExpr, owner)) {
+			claimed[key] = true
+		}
+	}
+	return func(object cty.Value) bool {
+		key := text(evaluate(o.KeyExpr, object))
+		return key != "" && claimed[key] != o.Unlisted
+	}
+}
+
+// ImportID returns the id to import an object by, where its identity does not import. It is "" for most.
+func (t *Type) ImportID(object cty.Value) string { return text(evaluate(t.ImportIDExpr, object)) }
+
+type risk struct {
+	Argument string         `hcl:"argument,label"`
+	When     hcl.Expression `hcl:"when"`
+	Reason   string         `hcl:"reason"`
+}
+
+// Risks returns a sentence for each argument of an object whose value can lose data.
+func (t *Type) Risks(object cty.Value) map[string]string {
+	found := map[string]string{}
+	for _, rule := range t.RiskRules {
+		if holds(rule.When, object) {
+			found[rule.Argument] = rule.Reason
+		}
+	}
+	return found
+}
