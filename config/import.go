@@ -20,6 +20,10 @@ type GivenImport struct {
 	ID string
 	// Range, if not zero, is where it was written instead.
 	Range hcl.Range
+	// Identity names the object if ID is "".
+	Identity cty.Value
+	// Provider, if not zero, is the root module's provider configuration for a target that is not declared.
+	Provider addr.ProviderConfig
 }
 
 var importSchema = schema("to id identity for_each provider if_missing missing_when")
@@ -117,7 +121,7 @@ func addressParts(expr hcl.Expression) (parts []addressPart, ok bool) {
 	return parts, ok
 }
 
-func (g GivenImport) block() *tree.Import {
+func (d *decoder) givenImport(g GivenImport) *tree.Import {
 	literal := func(value cty.Value) *tree.Expr {
 		if value.IsNull() {
 			return nil
@@ -125,6 +129,13 @@ func (g GivenImport) block() *tree.Import {
 		return &tree.Expr{Syntax: &hclsyntax.LiteralValueExpr{Val: value, SrcRange: g.Range}}
 	}
 	i := &tree.Import{To: g.To.Block(), ID: literal(cty.StringVal(g.ID)), Given: true, Range: g.Range}
+	if g.ID == "" && !g.Identity.IsNull() {
+		i.ID, i.Identity = nil, literal(g.Identity)
+	}
+	if local := d.m.LocalName(g.Provider.Provider, g.To.Type); local != "" && d.m.Resources[g.To.Resource] == nil {
+		i.ProviderKey = literal(g.Provider.Key.Value())
+		d.importProviders[i] = &providerRef{local: local, alias: g.Provider.Alias, key: i.ProviderKey, at: g.Range}
+	}
 	for _, step := range g.To.Module.Steps() {
 		i.Keys = append(i.Keys, literal(step.Key.Value()))
 	}
@@ -135,7 +146,7 @@ func (g GivenImport) block() *tree.Import {
 // draftImports adds the given imports to the root module and, if asked, a draft of each of its targets that is not declared.
 func (d *decoder) draftImports() {
 	for _, given := range d.opts.Imports {
-		d.m.Imports = append(d.m.Imports, given.block())
+		d.m.Imports = append(d.m.Imports, d.givenImport(given))
 	}
 	for _, i := range d.m.Imports {
 		if !d.opts.DraftImports || i.To.Module != "" || d.m.Resources[i.To.Resource] != nil {
@@ -143,7 +154,7 @@ func (d *decoder) draftImports() {
 		}
 		r := &tree.Resource{Addr: i.To, Body: tree.Body{Syntax: &hclsyntax.Body{}}, Draft: true, Range: i.Range, TypeRange: i.Range}
 		provider := cmp.Or(d.importProviders[i], impliedProviderRef(r))
-		if provider.key != nil {
+		if provider.key != nil && !i.Given {
 			d.fail(provider.at, "Cannot generate configuration", "A provider with for_each needs a key that only you can write. Declare %s first.", i.To)
 			continue
 		}

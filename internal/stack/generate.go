@@ -35,7 +35,7 @@ func (s *Stack) loadGenerating(f PlanOptions, file string) error {
 	}
 	generated, err := s.generateDrafts(f)
 	if err == nil && len(generated.Source) > 0 {
-		err = s.writeNewConfig(file, generated.Source, generated)
+		err = s.writeNewConfig(file, generated)
 	}
 	if err != nil {
 		return err
@@ -53,17 +53,15 @@ func (s *Stack) generateDrafts(f PlanOptions) (none generate.Result, err error) 
 	if !slices.ContainsFunc(slices.Collect(maps.Values(s.config.Tree.Root.Resources)), func(r *tree.Resource) bool { return r.Draft }) {
 		return none, nil
 	}
-	snapshot, err := s.readIdleState(f.Locking)
+	found, diags, err := s.lookUpImports(ImportOptions{f.Locking, f.Parallelism})
 	if err != nil {
 		return none, err
 	}
-	// Without -target or -exclude: the configuration does not load until every draft has its block.
-	adopted, found, diags := s.makePlan("", plan.Options{State: snapshot, Mode: plan.Adopt, Parallelism: f.Parallelism})
-	defer func() { _ = found.Close() }() // the plan that follows starts its own plugins
+	defer found.close() // the plan that follows starts its own plugins
 	if diags.HasErrors() {
 		return none, s.report(diags)
 	}
-	generated, diags := generate.Config(s.ctx, adopted, found.Pool, f.Parallelism)
+	generated, diags := generate.Config(s.ctx, found.Options)
 	return generated, s.report(diags)
 }
 
@@ -97,8 +95,8 @@ func (s *Stack) createConfig(path string, source []byte) error {
 }
 
 // writeNewConfig creates a file, and says which variables the generated part of it needs.
-func (s *Stack) writeNewConfig(path string, source []byte, generated generate.Result) error {
-	if err := s.createConfig(path, source); err != nil {
+func (s *Stack) writeNewConfig(path string, generated generate.Result) error {
+	if err := s.createConfig(path, generated.Source); err != nil {
 		return s.fail("Cannot write the generated configuration", "%s.", err)
 	}
 	s.say("\nWrote %s.", render.Inert(path))

@@ -1,15 +1,11 @@
 package stack
 
 import (
-	"fmt"
 	"iter"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclwrite"
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
@@ -17,7 +13,6 @@ import (
 	"github.com/plinth-iac/plinth/internal/adopt/importlist"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/lang/textfile"
-	"github.com/plinth-iac/plinth/plan"
 )
 
 // ImportList writes to out the import blocks and configuration for the CSV file from. It
@@ -43,23 +38,24 @@ func (s *Stack) ImportList(from, out string, f ImportOptions) error {
 	if loading := s.load(config.Options{DraftImports: true, Imports: rows}); loading.HasErrors() {
 		return s.report(append(diags, loading...))
 	}
-	snapshot, err := s.readIdleState(f.Locking)
+	found, lookups, err := s.lookUpImports(f)
 	if err != nil {
 		return err
 	}
-	made, found, lookups := s.makePlan("", plan.Options{State: snapshot, Mode: plan.Adopt, Parallelism: f.Parallelism})
+	defer found.close()
 	diags = append(diags, lookups...)
 	if diags.HasErrors() {
 		return s.report(diags)
 	}
-	generated, generating := generate.Config(s.ctx, made, found.Pool, f.Parallelism)
+	found.Imports = rows
+	generated, generating := generate.Config(s.ctx, found.Options)
 	if err := s.report(append(diags, generating...)); err != nil {
 		return err
 	}
-	if err := s.writeNewConfig(out, slices.Concat(importBlocks(rows), generated.Source), generated); err != nil {
+	if err := s.writeNewConfig(out, generated); err != nil {
 		return err
 	}
-	s.say("Imports found: %d. Review the file, then run `plinth apply` to adopt them.", len(rows))
+	s.say("Imports found: %d. Review the file, then run `plinth apply` to adopt them.", generated.Imports)
 	return nil
 }
 
@@ -96,12 +92,4 @@ func declaredBlocks(c *config.Config) iter.Seq[string] {
 			}
 		}
 	}
-}
-
-func importBlocks(rows []config.GivenImport) []byte {
-	var text []byte
-	for _, row := range rows {
-		text = fmt.Appendf(text, "import {\n  to = %s\n  id = %s\n}\n\n", row.To, hclwrite.TokensForValue(cty.StringVal(row.ID)).Bytes())
-	}
-	return text
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/lang/eval"
@@ -29,6 +30,23 @@ type Result struct {
 	Source []byte
 	// Secrets has a value, without marks, for each sensitive variable in Source.
 	Secrets map[string]cty.Value
+	// Imports counts the import blocks in Source.
+	Imports int
+}
+
+// Options are the inputs of Config.
+type Options struct {
+	// Plan is an Adopt plan, and Pool the one that made it.
+	Plan        *plan.Plan
+	Pool        *providers.Pool
+	Parallelism int
+	// Imports are those of the plan that no file has yet. They get import blocks, unless they have Failed.
+	Imports []config.GivenImport
+	Failed  map[addr.Instance]bool
+	// Optional puts the import blocks under a variable, so that the same file can build a copy elsewhere.
+	Optional bool
+	// Omit, if not nil, tells which companions are not wanted.
+	Omit func(typeName, id string, object cty.Value) bool
 }
 
 // draft is a resource block that is to be written.
@@ -45,11 +63,13 @@ type instance struct {
 	outcome outcome
 }
 
-// Config writes a block for each draft in an Adopt plan. pool must be the one that made the
-// plan. A warning names each instance that will not plan as unchanged.
-func Config(ctx context.Context, p *plan.Plan, pool *providers.Pool, parallelism int) (Result, hcl.Diagnostics) {
-	drafts, diags := draftsOf(p)
-	if diags.HasErrors() || len(drafts) == 0 {
+// Config writes a block for each draft in an Adopt plan. A warning names each instance that will not plan as unchanged.
+func Config(ctx context.Context, opts Options) (Result, hcl.Diagnostics) {
+	p, pool, parallelism := opts.Plan, opts.Pool, opts.Parallelism
+	p.Changes = slices.DeleteFunc(p.Changes, func(c *plan.Change) bool { return opts.Failed[c.Addr.Instance] })
+	imports := slices.DeleteFunc(slices.Clone(opts.Imports), func(i config.GivenImport) bool { return opts.Failed[i.To] })
+	drafts, diags := draftsOf(p, opts.Failed)
+	if diags.HasErrors() {
 		return Result{}, diags
 	}
 	program, found := eval.Compile(p.Config)
@@ -82,10 +102,10 @@ func Config(ctx context.Context, p *plan.Plan, pool *providers.Pool, parallelism
 		}
 	}
 	link(drafts, known, program)
-	return write(p.Config.Tree.Root, drafts), diags
+	return write(p.Config.Tree.Root, drafts, imports, opts.Optional), diags
 }
 
-func draftsOf(p *plan.Plan) ([]*draft, hcl.Diagnostics) {
+func draftsOf(p *plan.Plan, failed map[addr.Instance]bool) ([]*draft, hcl.Diagnostics) {
 	var diags hcl.Diagnostics
 	instances := map[addr.Resource][]*instance{}
 	for _, c := range p.Changes {
@@ -110,7 +130,7 @@ func draftsOf(p *plan.Plan) ([]*draft, hcl.Diagnostics) {
 		switch r := p.Config.Tree.Root.Resources[at]; {
 		case instances[at] != nil:
 			drafts = append(drafts, &draft{r, instances[at]})
-		case r.Draft:
+		case r.Draft && !failed[addr.Instance{Resource: at}]:
 			diags = append(diags, diag.Warning(diag.At(r.Range), "Nothing to generate from", "No object is imported to %s, so no block is written for it.", at)...)
 		}
 	}

@@ -42,7 +42,8 @@ func (o outcome) betterThan(other outcome) bool {
 
 func (o outcome) asGoodAs(other outcome) bool { return o.valid() && !other.betterThan(o) }
 
-func message(d *hcl.Diagnostic) string { return strings.TrimSuffix(d.Summary+": "+d.Detail, ": ") }
+// Message is a diagnostic as one text.
+func Message(d *hcl.Diagnostic) string { return strings.TrimSuffix(d.Summary+": "+d.Detail, ": ") }
 
 // compare notes where planned differs from prior.
 func (o *outcome) compare(prior cty.Value) {

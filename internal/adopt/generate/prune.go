@@ -51,7 +51,7 @@ func (s *search) filledIn(candidates []*argument) (filled []*argument) {
 func (s *search) dropNeedless() {
 	warned := map[string]bool{}
 	for _, d := range s.best.warnings {
-		if strings.Contains(strings.ToLower(message(d)), "deprecat") {
+		if strings.Contains(strings.ToLower(Message(d)), "deprecat") {
 			warned[blamed(d)] = true
 		}
 	}

@@ -159,7 +159,8 @@ func references(a *argument, from addr.Block, known targets, program *eval.Progr
 
 func addressOf(i addr.Instance) string {
 	if key, ok := i.Key.AsString(); ok {
-		return i.Resource.String() + "[" + quote(key) + "]"
+		i.Key = addr.Key{}
+		return i.String() + "[" + quote(key) + "]"
 	}
 	return i.String()
 }

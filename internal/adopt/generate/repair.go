@@ -47,7 +47,7 @@ func cures(before, after outcome, d *hcl.Diagnostic, added bool) bool {
 }
 
 // complaint tells one error from another.
-func complaint(d *hcl.Diagnostic) string { return blamed(d) + " " + message(d) }
+func complaint(d *hcl.Diagnostic) string { return blamed(d) + " " + Message(d) }
 
 // blamed is the column at which a diagnostic points, or "".
 func blamed(d *hcl.Diagnostic) string {
@@ -69,7 +69,7 @@ var word = regexp.MustCompile(`\w+`)
 
 // remedies lists the groups of arguments whose adding or dropping may cure an error, least harmful first.
 func (s *search) remedies(d *hcl.Diagnostic, changed map[*argument]bool) [][]*argument {
-	at, words := blamed(d), word.FindAllString(message(d), -1)
+	at, words := blamed(d), word.FindAllString(Message(d), -1)
 	named := func(a *argument) bool { return a.column == at || slices.Contains(words, a.name) }
 	// A path stops at a set, so the fault may be any member's.
 	inside := func(a *argument) bool { return at == "" || within(a.column, at) }
@@ -82,7 +82,7 @@ func (s *search) remedies(d *hcl.Diagnostic, changed map[*argument]bool) [][]*ar
 		func(a *argument) bool { return a.shown() && a.nesting == "" && a.blank() && (named(a) || inside(a)) },
 		// Dropping a block for the fault of one member comes last.
 		func(a *argument) bool {
-			return a.shown() && named(a) && (a.nesting == "" || conflict.MatchString(message(d)))
+			return a.shown() && named(a) && (a.nesting == "" || conflict.MatchString(Message(d)))
 		},
 		func(a *argument) bool { return !a.written && reachable(a) && named(a) },
 		func(a *argument) bool { return a.shown() && a.nesting == "" && inside(a) },

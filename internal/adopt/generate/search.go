@@ -136,7 +136,7 @@ func (s *search) ask(o *outcome, call func() hcl.Diagnostics) {
 		}
 		o.errors = append(o.errors, d)
 		if detail, _ := hcl.DiagnosticExtra[providers.Detail](d); detail.Unanswered {
-			s.failure = fmt.Errorf("while trying a configuration for %s: %s", s.client.Addr, message(d))
+			s.failure = fmt.Errorf("while trying a configuration for %s: %s", s.client.Addr, Message(d))
 		}
 	}
 	// Providers report in map order.

@@ -49,10 +49,7 @@ func (w *writer) declareSecrets(i *instance) {
 		if !a.shown() || !a.hidden() || a.parent != nil && a.parent.hidden() {
 			continue
 		}
-		name := unusedName(i.Addr.String()+"_"+a.column, func(name string) bool {
-			_, generated := w.secrets[name]
-			return generated || w.root.Variables[name] != nil
-		})
+		name := w.newVariable(i.Addr.String() + "_" + a.column)
 		w.secrets[name], a.source = cty.UnknownAsNull(a.config()), atom("var."+name)
 		fmt.Fprintf(&w.source, "variable %q {\ntype = %s\nsensitive = true\n}\n\n", name, typeexpr.TypeString(a.absent.Type()))
 	}

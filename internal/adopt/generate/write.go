@@ -3,30 +3,31 @@ package generate
 import (
 	"bytes"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/lang/tree"
 )
 
 // writer gathers the generated file.
 type writer struct {
-	root    *tree.Module
-	source  bytes.Buffer
-	secrets map[string]cty.Value
-	locals  map[string]bool
+	root              *tree.Module
+	source            bytes.Buffer
+	secrets           map[string]cty.Value
+	locals, variables map[string]bool
 }
 
-func write(root *tree.Module, drafts []*draft) Result {
-	w := &writer{root: root, secrets: map[string]cty.Value{}, locals: map[string]bool{}}
+func write(root *tree.Module, drafts []*draft, imports []config.GivenImport, optional bool) Result {
+	w := &writer{root: root, secrets: map[string]cty.Value{}, locals: map[string]bool{}, variables: map[string]bool{}}
+	w.importBlocks(imports, optional)
 	for _, d := range drafts {
 		w.resource(d)
 	}
-	return Result{Source: hclwrite.Format(bytes.TrimSuffix(w.source.Bytes(), []byte("\n"))), Secrets: w.secrets}
+	return Result{Source: hclwrite.Format(bytes.TrimSuffix(w.source.Bytes(), []byte("\n"))), Secrets: w.secrets, Imports: len(imports)}
 }
 
 func (w *writer) resource(d *draft) {
@@ -78,19 +79,22 @@ func (w *writer) repeat(d *draft, bodies []*body) (content, meta string) {
 
 // providerOf is the block's provider argument, or "" where its type implies it.
 func (w *writer) providerOf(d *draft) string {
-	used := d.Provider.Config
-	local, _, _ := strings.Cut(d.Addr.Type, "_")
-	serves := func(name string) bool {
-		return w.root.Requirements[name] != nil && w.root.Requirements[name].Provider == used.Provider
+	used := d.instances[0].Provider
+	local := w.root.LocalName(used.Provider, d.Addr.Type)
+	if key, keyed := used.Key.AsString(); keyed {
+		return local + "." + used.Alias + "[" + quote(key) + "]"
 	}
-	if serves(local) && used.Alias == "" {
+	if implied, _, _ := strings.Cut(d.Addr.Type, "_"); local == implied && used.Alias == "" {
 		return ""
 	}
-	names := slices.Sorted(maps.Keys(w.root.Requirements))
-	if n := slices.IndexFunc(names, serves); n >= 0 && !serves(local) {
-		local = names[n]
-	}
 	return strings.TrimSuffix(local+"."+used.Alias, ".")
+}
+
+// newVariable returns a name that no variable has, and takes it.
+func (w *writer) newVariable(stem string) string {
+	name := unusedName(stem, func(name string) bool { return w.variables[name] || w.root.Variables[name] != nil })
+	w.variables[name] = true
+	return name
 }
 
 // paragraphs puts a blank line between those parts that are not empty.

@@ -1,0 +1,102 @@
+package stack
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plinth-iac/plinth/config"
+	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/adopt/generate"
+	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/plan"
+)
+
+// importFile is a new file of import blocks and configuration, for objects that a listing found.
+type importFile struct {
+	ImportOptions
+	// path has passed checkNewConfig.
+	path    string
+	imports []config.GivenImport
+	// omit, if not nil, tells which of the objects' companions are not wanted.
+	omit func(typeName, id string, object cty.Value) bool
+}
+
+// leftOut is an object that could not be imported.
+type leftOut struct {
+	To  addr.Instance
+	Why string
+}
+
+// writeImports writes the file, unless no object is left for it. It warns of each object that it leaves out.
+func (s *Stack) writeImports(f importFile) ([]leftOut, error) {
+	imports := slices.SortedFunc(slices.Values(f.imports), func(a, b config.GivenImport) int { return a.To.Compare(b.To) })
+	if diags := s.load(config.Options{DraftImports: true, Imports: imports}); diags.HasErrors() {
+		return nil, s.report(diags)
+	}
+	opts, diags, err := s.lookUpImports(f.ImportOptions)
+	if err != nil {
+		return nil, err
+	}
+	defer opts.close()
+	left, diags := leaveOut(imports, diags)
+	if diags.HasErrors() || opts.Plan == nil || s.ctx.Err() != nil {
+		return nil, s.reportUnfinished(diags)
+	}
+	opts.Imports, opts.Optional, opts.Omit = imports, true, f.omit
+	for _, one := range left {
+		opts.Failed[one.To] = true
+	}
+	generated, generating := generate.Config(s.ctx, opts.Options)
+	if err := s.report(append(diags, generating...)); err != nil || generated.Imports == 0 {
+		return left, err
+	}
+	return left, s.writeNewConfig(f.path, generated)
+}
+
+func (s *Stack) reportUnfinished(diags hcl.Diagnostics) error {
+	if diags.HasErrors() {
+		return s.report(diags)
+	}
+	return s.fail("Operation cancelled", "The objects were not all looked up. Nothing was written.")
+}
+
+// lookup is an Adopt plan, with the plugins that made it.
+type lookup struct{ generate.Options }
+
+func (l lookup) close() { _ = l.Pool.Close() } // Close kills what will not go
+
+// lookUpImports finds the objects of the loaded configuration's imports. Without an error, the caller closes the lookup.
+func (s *Stack) lookUpImports(f ImportOptions) (lookup, hcl.Diagnostics, error) {
+	snapshot, err := s.readIdleState(f.Locking)
+	if err != nil {
+		return lookup{}, nil, err
+	}
+	// Without -target or -exclude: the configuration does not load until every draft has its block.
+	made, found, diags := s.makePlan("", plan.Options{State: snapshot, Mode: plan.Adopt, Parallelism: f.Parallelism})
+	return lookup{generate.Options{Plan: made, Pool: found.Pool, Parallelism: f.Parallelism, Failed: map[addr.Instance]bool{}}}, diags, nil
+}
+
+// leaveOut makes a warning of the first error about each import, and drops its others.
+func leaveOut(imports []config.GivenImport, diags hcl.Diagnostics) (left []leftOut, rest hcl.Diagnostics) {
+	byAddress, failed := map[string]config.GivenImport{}, map[string]bool{}
+	for _, i := range imports {
+		byAddress[i.To.String()] = i
+	}
+	for _, d := range diags {
+		about, _ := hcl.DiagnosticExtra[diag.About](d)
+		i, isImport := byAddress[about.Address]
+		switch {
+		case !isImport || d.Severity != hcl.DiagError:
+			rest = append(rest, d)
+		case !failed[about.Address]:
+			failed[about.Address] = true
+			why := generate.Message(d)
+			left = append(left, leftOut{i.To, why})
+			// Each has its own summary, or they would be shown as one.
+			rest = append(rest, diag.Warning(nil, i.To.String()+" is left out", "It cannot be imported. %s", why)...)
+		}
+	}
+	return left, rest
+}
