@@ -81,10 +81,11 @@ linters:
           deny:
             - { pkg: github.com/plinth-iac/plinth/providers, desc: *later }
             - { pkg: github.com/plinth-iac/plinth/internal/provider/kube, desc: *later }
+            - { pkg: github.com/plinth-iac/plinth/internal/provider/lists, desc: *later }
             - { pkg: github.com/plinth-iac/plinth/internal/object/conform, desc: *later }
             - { pkg: github.com/plinth-iac/plinth/internal/lang/decode, desc: *later }
         state:
-          files: ["!$test", *leaves, *graph, *addresses, *tree, *config, &providers "${base-path}/{providers,internal/provider/kube,internal/object/conform,internal/lang/decode}/**"]
+          files: ["!$test", *leaves, *graph, *addresses, *tree, *config, &providers "${base-path}/{providers,internal/provider/kube,internal/provider/lists,internal/object/conform,internal/lang/decode}/**"]
           deny:
             - { pkg: github.com/plinth-iac/plinth/state, desc: *later }
             - { pkg: github.com/plinth-iac/plinth/internal/storage/hosts, desc: *later }

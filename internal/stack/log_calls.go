@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/provider/lists"
 	"github.com/plinth-iac/plinth/internal/provider/native"
 	"github.com/plinth-iac/plinth/providers"
 )
@@ -23,7 +24,11 @@ func (l Logs) callsOf(factory providers.Factory) providers.Factory {
 		if err != nil {
 			return nil, err
 		}
-		return loggedProvider{provider, l.core.With("provider", at.Short())}, nil
+		logged := loggedProvider{provider, l.core.With("provider", at.Short())}
+		if lister, ok := native.As[lists.Lister](provider); ok {
+			return loggedLister{logged, lister}, nil
+		}
+		return logged, nil
 	}
 }
 
@@ -134,4 +139,20 @@ func (p loggedProvider) Call(ctx context.Context, name string, args []cty.Value)
 		diags = hcl.Diagnostics{{Severity: hcl.DiagError}}
 	}
 	return result, err
+}
+
+// loggedLister is a loggedProvider that can list.
+type loggedLister struct {
+	loggedProvider
+	lists.Lister
+}
+
+func (p loggedLister) ValidateList(ctx context.Context, req lists.Request) (diags hcl.Diagnostics) {
+	defer p.begin(ctx, "ValidateList", req.Type)(&diags)
+	return p.Lister.ValidateList(ctx, req)
+}
+
+func (p loggedLister) List(ctx context.Context, req lists.Request, found func(lists.Result) bool) (diags hcl.Diagnostics) {
+	defer p.begin(ctx, "List", req.Type)(&diags)
+	return p.Lister.List(ctx, req, found)
 }

@@ -24,6 +24,7 @@ type sharedCatalog struct {
 	// loading guards the rest until catalog is set. A wait for it can be cancelled.
 	loading       *semaphore.Weighted
 	catalog       *providers.Catalog
+	lists         func() (map[string]*providers.Block, error)
 	fetchOptional bool
 	// cached means that the catalog came from the disk.
 	cached bool
@@ -79,15 +80,17 @@ func (p *provider) load(ctx context.Context, s *sharedCatalog) hcl.Diagnostics {
 		return diags
 	}
 	opts := p.opts
-	catalog, err := listing.Catalog(func() (*schemas.Listing, error) {
+	refetch := func() (*schemas.Listing, error) {
 		own := newProvider(opts) // a catalog outlives the provider that loaded it
 		defer func() { _ = own.Close() }()
 		fresh, diags := own.fetch(context.Background(), s.cache)
 		return fresh, asError(diags)
-	})
+	}
+	catalog, err := listing.Catalog(refetch)
 	if err != nil {
 		return diags.Extend(p.invalidSchema(err))
 	}
+	s.lists = sync.OnceValues(func() (map[string]*providers.Block, error) { return listing.Lists(refetch) })
 	s.catalog, s.fetchOptional = catalog, listing.FetchOptional()
 	return diags
 }

@@ -43,11 +43,17 @@ type index struct {
 	Protocol int
 	Head     []byte
 	Types    []entry
+	// Lists holds the list schemas. HasLists is false in a file from a release that did not keep them.
+	Lists    span
+	HasLists bool
 	// Environments are those in which the binary gave these schemas, the latest last.
 	Environments []Environment
 }
 
 func (idx index) sameSchemas(other index) bool {
+	if idx.HasLists && idx.Lists != other.Lists {
+		return false
+	}
 	return idx.Binary == other.Binary && idx.Protocol == other.Protocol && bytes.Equal(idx.Head, other.Head) && slices.Equal(idx.Types, other.Types)
 }
 
@@ -86,6 +92,7 @@ func (c Cache) Load() *Listing {
 	for _, e := range idx.Types {
 		l.types[e.Name] = func() (encoded, error) { return c.readType(e) }
 	}
+	l.lists = func() (*wire.SchemasResponse, error) { return c.readLists(idx) }
 	return l
 }
 
@@ -125,6 +132,19 @@ func (c Cache) readType(e entry) (encoded, error) {
 	}
 	identity, err := e.Identity.read(file)
 	return encoded{schema, identity}, err
+}
+
+// readLists takes a file that has no record of them for a damaged one, so that it is written again.
+func (c Cache) readLists(idx index) (*wire.SchemasResponse, error) {
+	if !idx.HasLists {
+		return nil, errDamaged
+	}
+	e, err := c.readType(entry{Schema: idx.Lists})
+	if err != nil {
+		return nil, err
+	}
+	lists := &wire.SchemasResponse{}
+	return lists, proto.Unmarshal(e.schema, lists)
 }
 
 func (s span) read(file *os.File) ([]byte, error) {
@@ -173,6 +193,15 @@ func (c Cache) encode(l *Listing) ([]byte, error) {
 		}
 		idx.Types = append(idx.Types, entry{name, add(e.schema), add(e.identity)})
 	}
+	lists, err := l.lists()
+	if err != nil {
+		return nil, err
+	}
+	encodedLists, err := proto.MarshalOptions{Deterministic: true}.Marshal(lists)
+	if err != nil {
+		return nil, err
+	}
+	idx.Lists, idx.HasLists = add(encodedLists), true
 	if earlier := c.index(); earlier.sameSchemas(idx) {
 		idx.Environments = earlier.Environments[max(0, len(earlier.Environments)+1-maxEnvironments):]
 	}

@@ -18,6 +18,8 @@ type Listing struct {
 	// head is the plugin's response without its resource types and diagnostics.
 	head  *wire.SchemasResponse
 	types map[providers.TypeName]func() (encoded, error)
+	// lists gives a response that has only the list schemas.
+	lists func() (*wire.SchemasResponse, error)
 	// size is that of the types as the plugin sent them. It is zero for a listing from the cache.
 	size int
 }
@@ -37,6 +39,8 @@ func NewListing(protocol int, schemas *wire.SchemasResponse, identities *wire.Id
 		},
 		types: map[providers.TypeName]func() (encoded, error){},
 	}
+	lists := &wire.SchemasResponse{ListResourceSchemas: schemas.GetListResourceSchemas()}
+	l.lists = func() (*wire.SchemasResponse, error) { return lists, nil }
 	add := func(mode addr.Mode, schemas, identities map[string][]byte) {
 		for name, schema := range schemas {
 			e := encoded{schema, identities[name]}
@@ -111,6 +115,25 @@ func (l *Listing) Catalog(refetch func() (*Listing, error)) (*providers.Catalog,
 		})
 	}
 	return catalog, nil
+}
+
+// Lists decodes the list schemas. If the cache lacks them, it takes them from the listing that refetch gives.
+func (l *Listing) Lists(refetch func() (*Listing, error)) (map[string]*providers.Block, error) {
+	lists, err := l.lists()
+	if errors.Is(err, errDamaged) {
+		if l, err = refetch(); err == nil {
+			lists, err = l.lists()
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("loading the list schemas: %w", err)
+	}
+	d := decoder{protocol: l.protocol}
+	blocks := map[string]*providers.Block{}
+	for name, schema := range lists.GetListResourceSchemas() {
+		blocks[name] = d.resourceType(encoded{schema: schema}).Block
+	}
+	return blocks, d.err
 }
 
 func (l *Listing) load(name providers.TypeName) (*providers.Schema, error) {

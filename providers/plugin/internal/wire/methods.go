@@ -49,4 +49,8 @@ var (
 	Open              = Method[*ConfigRequest, *OpenResponse]{Name: "OpenEphemeralResource"}
 	Renew             = Method[*LeaseRequest, *RenewResponse]{Name: "RenewEphemeralResource"}
 	Release           = Method[*LeaseRequest, *DiagnosticsResponse]{Name: "CloseEphemeralResource"}
+
+	ValidateList = Method[*ValidateListRequest, *DiagnosticsResponse]{Name: "ValidateListResourceConfig"}
+	// List answers with a stream of events.
+	List = Method[*ListRequest, *ListEvent]{Name: "ListResource"}
 )

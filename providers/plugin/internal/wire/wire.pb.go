@@ -1169,6 +1169,7 @@ type SchemasResponse struct {
 	ServerCapabilities       *ServerCapabilities    `protobuf:"bytes,6,opt,name=server_capabilities,json=serverCapabilities,proto3" json:"server_capabilities,omitempty"`
 	Functions                map[string]*Function   `protobuf:"bytes,7,rep,name=functions,proto3" json:"functions,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	EphemeralResourceSchemas map[string][]byte      `protobuf:"bytes,8,rep,name=ephemeral_resource_schemas,json=ephemeralResourceSchemas,proto3" json:"ephemeral_resource_schemas,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	ListResourceSchemas      map[string][]byte      `protobuf:"bytes,9,rep,name=list_resource_schemas,json=listResourceSchemas,proto3" json:"list_resource_schemas,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields            protoimpl.UnknownFields
 	sizeCache                protoimpl.SizeCache
 }
@@ -1255,6 +1256,13 @@ func (x *SchemasResponse) GetFunctions() map[string]*Function {
 func (x *SchemasResponse) GetEphemeralResourceSchemas() map[string][]byte {
 	if x != nil {
 		return x.EphemeralResourceSchemas
+	}
+	return nil
+}
+
+func (x *SchemasResponse) GetListResourceSchemas() map[string][]byte {
+	if x != nil {
+		return x.ListResourceSchemas
 	}
 	return nil
 }
@@ -3059,6 +3067,210 @@ func (x *RenewResponse) GetPrivate() []byte {
 	return nil
 }
 
+type ValidateListRequest struct {
+	state                 protoimpl.MessageState `protogen:"open.v1"`
+	TypeName              string                 `protobuf:"bytes,1,opt,name=type_name,json=typeName,proto3" json:"type_name,omitempty"`
+	Config                *Value                 `protobuf:"bytes,2,opt,name=config,proto3" json:"config,omitempty"`
+	IncludeResourceObject *Value                 `protobuf:"bytes,3,opt,name=include_resource_object,json=includeResourceObject,proto3" json:"include_resource_object,omitempty"`
+	Limit                 *Value                 `protobuf:"bytes,4,opt,name=limit,proto3" json:"limit,omitempty"`
+	unknownFields         protoimpl.UnknownFields
+	sizeCache             protoimpl.SizeCache
+}
+
+func (x *ValidateListRequest) Reset() {
+	*x = ValidateListRequest{}
+	mi := &file_wire_proto_msgTypes[45]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ValidateListRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ValidateListRequest) ProtoMessage() {}
+
+func (x *ValidateListRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_wire_proto_msgTypes[45]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ValidateListRequest.ProtoReflect.Descriptor instead.
+func (*ValidateListRequest) Descriptor() ([]byte, []int) {
+	return file_wire_proto_rawDescGZIP(), []int{45}
+}
+
+func (x *ValidateListRequest) GetTypeName() string {
+	if x != nil {
+		return x.TypeName
+	}
+	return ""
+}
+
+func (x *ValidateListRequest) GetConfig() *Value {
+	if x != nil {
+		return x.Config
+	}
+	return nil
+}
+
+func (x *ValidateListRequest) GetIncludeResourceObject() *Value {
+	if x != nil {
+		return x.IncludeResourceObject
+	}
+	return nil
+}
+
+func (x *ValidateListRequest) GetLimit() *Value {
+	if x != nil {
+		return x.Limit
+	}
+	return nil
+}
+
+type ListRequest struct {
+	state                 protoimpl.MessageState `protogen:"open.v1"`
+	TypeName              string                 `protobuf:"bytes,1,opt,name=type_name,json=typeName,proto3" json:"type_name,omitempty"`
+	Config                *Value                 `protobuf:"bytes,2,opt,name=config,proto3" json:"config,omitempty"`
+	IncludeResourceObject bool                   `protobuf:"varint,3,opt,name=include_resource_object,json=includeResourceObject,proto3" json:"include_resource_object,omitempty"`
+	Limit                 int64                  `protobuf:"varint,4,opt,name=limit,proto3" json:"limit,omitempty"`
+	unknownFields         protoimpl.UnknownFields
+	sizeCache             protoimpl.SizeCache
+}
+
+func (x *ListRequest) Reset() {
+	*x = ListRequest{}
+	mi := &file_wire_proto_msgTypes[46]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListRequest) ProtoMessage() {}
+
+func (x *ListRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_wire_proto_msgTypes[46]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListRequest.ProtoReflect.Descriptor instead.
+func (*ListRequest) Descriptor() ([]byte, []int) {
+	return file_wire_proto_rawDescGZIP(), []int{46}
+}
+
+func (x *ListRequest) GetTypeName() string {
+	if x != nil {
+		return x.TypeName
+	}
+	return ""
+}
+
+func (x *ListRequest) GetConfig() *Value {
+	if x != nil {
+		return x.Config
+	}
+	return nil
+}
+
+func (x *ListRequest) GetIncludeResourceObject() bool {
+	if x != nil {
+		return x.IncludeResourceObject
+	}
+	return false
+}
+
+func (x *ListRequest) GetLimit() int64 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+type ListEvent struct {
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	Identity       *Identity              `protobuf:"bytes,1,opt,name=identity,proto3" json:"identity,omitempty"`
+	DisplayName    string                 `protobuf:"bytes,2,opt,name=display_name,json=displayName,proto3" json:"display_name,omitempty"`
+	ResourceObject *Value                 `protobuf:"bytes,3,opt,name=resource_object,json=resourceObject,proto3,oneof" json:"resource_object,omitempty"`
+	Diagnostic     []*Diagnostic          `protobuf:"bytes,4,rep,name=diagnostic,proto3" json:"diagnostic,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *ListEvent) Reset() {
+	*x = ListEvent{}
+	mi := &file_wire_proto_msgTypes[47]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListEvent) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListEvent) ProtoMessage() {}
+
+func (x *ListEvent) ProtoReflect() protoreflect.Message {
+	mi := &file_wire_proto_msgTypes[47]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListEvent.ProtoReflect.Descriptor instead.
+func (*ListEvent) Descriptor() ([]byte, []int) {
+	return file_wire_proto_rawDescGZIP(), []int{47}
+}
+
+func (x *ListEvent) GetIdentity() *Identity {
+	if x != nil {
+		return x.Identity
+	}
+	return nil
+}
+
+func (x *ListEvent) GetDisplayName() string {
+	if x != nil {
+		return x.DisplayName
+	}
+	return ""
+}
+
+func (x *ListEvent) GetResourceObject() *Value {
+	if x != nil {
+		return x.ResourceObject
+	}
+	return nil
+}
+
+func (x *ListEvent) GetDiagnostic() []*Diagnostic {
+	if x != nil {
+		return x.Diagnostic
+	}
+	return nil
+}
+
 type Path_Step struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Selector:
@@ -3073,7 +3285,7 @@ type Path_Step struct {
 
 func (x *Path_Step) Reset() {
 	*x = Path_Step{}
-	mi := &file_wire_proto_msgTypes[46]
+	mi := &file_wire_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3085,7 +3297,7 @@ func (x *Path_Step) String() string {
 func (*Path_Step) ProtoMessage() {}
 
 func (x *Path_Step) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[46]
+	mi := &file_wire_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3167,7 +3379,7 @@ type Attribute6_Members struct {
 
 func (x *Attribute6_Members) Reset() {
 	*x = Attribute6_Members{}
-	mi := &file_wire_proto_msgTypes[47]
+	mi := &file_wire_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3179,7 +3391,7 @@ func (x *Attribute6_Members) String() string {
 func (*Attribute6_Members) ProtoMessage() {}
 
 func (x *Attribute6_Members) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[47]
+	mi := &file_wire_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3222,7 +3434,7 @@ type IdentitySchema_Member struct {
 
 func (x *IdentitySchema_Member) Reset() {
 	*x = IdentitySchema_Member{}
-	mi := &file_wire_proto_msgTypes[48]
+	mi := &file_wire_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3234,7 +3446,7 @@ func (x *IdentitySchema_Member) String() string {
 func (*IdentitySchema_Member) ProtoMessage() {}
 
 func (x *IdentitySchema_Member) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[48]
+	mi := &file_wire_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3299,7 +3511,7 @@ type Function_Parameter struct {
 
 func (x *Function_Parameter) Reset() {
 	*x = Function_Parameter{}
-	mi := &file_wire_proto_msgTypes[49]
+	mi := &file_wire_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3311,7 +3523,7 @@ func (x *Function_Parameter) String() string {
 func (*Function_Parameter) ProtoMessage() {}
 
 func (x *Function_Parameter) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[49]
+	mi := &file_wire_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3378,7 +3590,7 @@ type Function_Result struct {
 
 func (x *Function_Result) Reset() {
 	*x = Function_Result{}
-	mi := &file_wire_proto_msgTypes[50]
+	mi := &file_wire_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3390,7 +3602,7 @@ func (x *Function_Result) String() string {
 func (*Function_Result) ProtoMessage() {}
 
 func (x *Function_Result) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[50]
+	mi := &file_wire_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3423,7 +3635,7 @@ type CallResponse_Failure struct {
 
 func (x *CallResponse_Failure) Reset() {
 	*x = CallResponse_Failure{}
-	mi := &file_wire_proto_msgTypes[56]
+	mi := &file_wire_proto_msgTypes[60]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3435,7 +3647,7 @@ func (x *CallResponse_Failure) String() string {
 func (*CallResponse_Failure) ProtoMessage() {}
 
 func (x *CallResponse_Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[56]
+	mi := &file_wire_proto_msgTypes[60]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3477,7 +3689,7 @@ type ImportResponse_Object struct {
 
 func (x *ImportResponse_Object) Reset() {
 	*x = ImportResponse_Object{}
-	mi := &file_wire_proto_msgTypes[57]
+	mi := &file_wire_proto_msgTypes[61]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3489,7 +3701,7 @@ func (x *ImportResponse_Object) String() string {
 func (*ImportResponse_Object) ProtoMessage() {}
 
 func (x *ImportResponse_Object) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[57]
+	mi := &file_wire_proto_msgTypes[61]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3655,7 +3867,7 @@ const file_wire_proto_rawDesc = "" +
 	"\vdescription\x18\x05 \x01(\tR\vdescription\x12@\n" +
 	"\x10description_kind\x18\x06 \x01(\x0e2\x15.plinth.wire.TextKindR\x0fdescriptionKind\x1a\x1c\n" +
 	"\x06Result\x12\x12\n" +
-	"\x04type\x18\x01 \x01(\fR\x04type\"\xbd\a\n" +
+	"\x04type\x18\x01 \x01(\fR\x04type\"\xf0\b\n" +
 	"\x0fSchemasResponse\x12/\n" +
 	"\bprovider\x18\x01 \x01(\v2\x13.plinth.wire.SchemaR\bprovider\x12\\\n" +
 	"\x10resource_schemas\x18\x02 \x03(\v21.plinth.wire.SchemasResponse.ResourceSchemasEntryR\x0fresourceSchemas\x12c\n" +
@@ -3664,7 +3876,8 @@ const file_wire_proto_rawDesc = "" +
 	"\rprovider_meta\x18\x05 \x01(\v2\x13.plinth.wire.SchemaR\fproviderMeta\x12P\n" +
 	"\x13server_capabilities\x18\x06 \x01(\v2\x1f.plinth.wire.ServerCapabilitiesR\x12serverCapabilities\x12I\n" +
 	"\tfunctions\x18\a \x03(\v2+.plinth.wire.SchemasResponse.FunctionsEntryR\tfunctions\x12x\n" +
-	"\x1aephemeral_resource_schemas\x18\b \x03(\v2:.plinth.wire.SchemasResponse.EphemeralResourceSchemasEntryR\x18ephemeralResourceSchemas\x1aB\n" +
+	"\x1aephemeral_resource_schemas\x18\b \x03(\v2:.plinth.wire.SchemasResponse.EphemeralResourceSchemasEntryR\x18ephemeralResourceSchemas\x12i\n" +
+	"\x15list_resource_schemas\x18\t \x03(\v25.plinth.wire.SchemasResponse.ListResourceSchemasEntryR\x13listResourceSchemas\x1aB\n" +
 	"\x14ResourceSchemasEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\x1aD\n" +
@@ -3675,6 +3888,9 @@ const file_wire_proto_rawDesc = "" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12+\n" +
 	"\x05value\x18\x02 \x01(\v2\x15.plinth.wire.FunctionR\x05value:\x028\x01\x1aK\n" +
 	"\x1dEphemeralResourceSchemasEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\x1aF\n" +
+	"\x18ListResourceSchemasEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xfe\x01\n" +
 	"\x17IdentitySchemasResponse\x12d\n" +
@@ -3817,7 +4033,25 @@ const file_wire_proto_rawDesc = "" +
 	"\rRenewResponse\x129\n" +
 	"\vdiagnostics\x18\x01 \x03(\v2\x17.plinth.wire.DiagnosticR\vdiagnostics\x125\n" +
 	"\brenew_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\arenewAt\x12\x18\n" +
-	"\aprivate\x18\x03 \x01(\fR\aprivate*#\n" +
+	"\aprivate\x18\x03 \x01(\fR\aprivate\"\xd4\x01\n" +
+	"\x13ValidateListRequest\x12\x1b\n" +
+	"\ttype_name\x18\x01 \x01(\tR\btypeName\x12*\n" +
+	"\x06config\x18\x02 \x01(\v2\x12.plinth.wire.ValueR\x06config\x12J\n" +
+	"\x17include_resource_object\x18\x03 \x01(\v2\x12.plinth.wire.ValueR\x15includeResourceObject\x12(\n" +
+	"\x05limit\x18\x04 \x01(\v2\x12.plinth.wire.ValueR\x05limit\"\xa4\x01\n" +
+	"\vListRequest\x12\x1b\n" +
+	"\ttype_name\x18\x01 \x01(\tR\btypeName\x12*\n" +
+	"\x06config\x18\x02 \x01(\v2\x12.plinth.wire.ValueR\x06config\x126\n" +
+	"\x17include_resource_object\x18\x03 \x01(\bR\x15includeResourceObject\x12\x14\n" +
+	"\x05limit\x18\x04 \x01(\x03R\x05limit\"\xf0\x01\n" +
+	"\tListEvent\x121\n" +
+	"\bidentity\x18\x01 \x01(\v2\x15.plinth.wire.IdentityR\bidentity\x12!\n" +
+	"\fdisplay_name\x18\x02 \x01(\tR\vdisplayName\x12@\n" +
+	"\x0fresource_object\x18\x03 \x01(\v2\x12.plinth.wire.ValueH\x00R\x0eresourceObject\x88\x01\x01\x127\n" +
+	"\n" +
+	"diagnostic\x18\x04 \x03(\v2\x17.plinth.wire.DiagnosticR\n" +
+	"diagnosticB\x12\n" +
+	"\x10_resource_object*#\n" +
 	"\bTextKind\x12\t\n" +
 	"\x05PLAIN\x10\x00\x12\f\n" +
 	"\bMARKDOWN\x10\x01*I\n" +
@@ -3843,7 +4077,7 @@ func file_wire_proto_rawDescGZIP() []byte {
 }
 
 var file_wire_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 58)
+var file_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 62)
 var file_wire_proto_goTypes = []any{
 	(TextKind)(0),                    // 0: plinth.wire.TextKind
 	(Nesting)(0),                     // 1: plinth.wire.Nesting
@@ -3893,124 +4127,136 @@ var file_wire_proto_goTypes = []any{
 	(*OpenResponse)(nil),             // 45: plinth.wire.OpenResponse
 	(*LeaseRequest)(nil),             // 46: plinth.wire.LeaseRequest
 	(*RenewResponse)(nil),            // 47: plinth.wire.RenewResponse
-	nil,                              // 48: plinth.wire.Stored.FlatmapEntry
-	(*Path_Step)(nil),                // 49: plinth.wire.Path.Step
-	(*Attribute6_Members)(nil),       // 50: plinth.wire.Attribute6.Members
-	(*IdentitySchema_Member)(nil),    // 51: plinth.wire.IdentitySchema.Member
-	(*Function_Parameter)(nil),       // 52: plinth.wire.Function.Parameter
-	(*Function_Result)(nil),          // 53: plinth.wire.Function.Result
-	nil,                              // 54: plinth.wire.SchemasResponse.ResourceSchemasEntry
-	nil,                              // 55: plinth.wire.SchemasResponse.DataSourceSchemasEntry
-	nil,                              // 56: plinth.wire.SchemasResponse.FunctionsEntry
-	nil,                              // 57: plinth.wire.SchemasResponse.EphemeralResourceSchemasEntry
-	nil,                              // 58: plinth.wire.IdentitySchemasResponse.IdentitySchemasEntry
-	(*CallResponse_Failure)(nil),     // 59: plinth.wire.CallResponse.Failure
-	(*ImportResponse_Object)(nil),    // 60: plinth.wire.ImportResponse.Object
-	(*timestamppb.Timestamp)(nil),    // 61: google.protobuf.Timestamp
+	(*ValidateListRequest)(nil),      // 48: plinth.wire.ValidateListRequest
+	(*ListRequest)(nil),              // 49: plinth.wire.ListRequest
+	(*ListEvent)(nil),                // 50: plinth.wire.ListEvent
+	nil,                              // 51: plinth.wire.Stored.FlatmapEntry
+	(*Path_Step)(nil),                // 52: plinth.wire.Path.Step
+	(*Attribute6_Members)(nil),       // 53: plinth.wire.Attribute6.Members
+	(*IdentitySchema_Member)(nil),    // 54: plinth.wire.IdentitySchema.Member
+	(*Function_Parameter)(nil),       // 55: plinth.wire.Function.Parameter
+	(*Function_Result)(nil),          // 56: plinth.wire.Function.Result
+	nil,                              // 57: plinth.wire.SchemasResponse.ResourceSchemasEntry
+	nil,                              // 58: plinth.wire.SchemasResponse.DataSourceSchemasEntry
+	nil,                              // 59: plinth.wire.SchemasResponse.FunctionsEntry
+	nil,                              // 60: plinth.wire.SchemasResponse.EphemeralResourceSchemasEntry
+	nil,                              // 61: plinth.wire.SchemasResponse.ListResourceSchemasEntry
+	nil,                              // 62: plinth.wire.IdentitySchemasResponse.IdentitySchemasEntry
+	(*CallResponse_Failure)(nil),     // 63: plinth.wire.CallResponse.Failure
+	(*ImportResponse_Object)(nil),    // 64: plinth.wire.ImportResponse.Object
+	(*timestamppb.Timestamp)(nil),    // 65: google.protobuf.Timestamp
 }
 var file_wire_proto_depIdxs = []int32{
-	3,  // 0: plinth.wire.Identity.identity_data:type_name -> plinth.wire.Value
-	48, // 1: plinth.wire.Stored.flatmap:type_name -> plinth.wire.Stored.FlatmapEntry
-	49, // 2: plinth.wire.Path.steps:type_name -> plinth.wire.Path.Step
-	2,  // 3: plinth.wire.Diagnostic.severity:type_name -> plinth.wire.Diagnostic.Severity
-	6,  // 4: plinth.wire.Diagnostic.attribute:type_name -> plinth.wire.Path
-	12, // 5: plinth.wire.Schema.block:type_name -> plinth.wire.Block
-	13, // 6: plinth.wire.Block.block_types:type_name -> plinth.wire.NestedBlock
-	0,  // 7: plinth.wire.Block.description_kind:type_name -> plinth.wire.TextKind
-	12, // 8: plinth.wire.NestedBlock.block:type_name -> plinth.wire.Block
-	1,  // 9: plinth.wire.NestedBlock.nesting:type_name -> plinth.wire.Nesting
-	0,  // 10: plinth.wire.Attribute.description_kind:type_name -> plinth.wire.TextKind
-	50, // 11: plinth.wire.Attribute6.nested_type:type_name -> plinth.wire.Attribute6.Members
-	51, // 12: plinth.wire.IdentitySchema.identity_attributes:type_name -> plinth.wire.IdentitySchema.Member
-	52, // 13: plinth.wire.Function.parameters:type_name -> plinth.wire.Function.Parameter
-	52, // 14: plinth.wire.Function.variadic_parameter:type_name -> plinth.wire.Function.Parameter
-	53, // 15: plinth.wire.Function.return:type_name -> plinth.wire.Function.Result
-	0,  // 16: plinth.wire.Function.description_kind:type_name -> plinth.wire.TextKind
-	11, // 17: plinth.wire.SchemasResponse.provider:type_name -> plinth.wire.Schema
-	54, // 18: plinth.wire.SchemasResponse.resource_schemas:type_name -> plinth.wire.SchemasResponse.ResourceSchemasEntry
-	55, // 19: plinth.wire.SchemasResponse.data_source_schemas:type_name -> plinth.wire.SchemasResponse.DataSourceSchemasEntry
-	7,  // 20: plinth.wire.SchemasResponse.diagnostics:type_name -> plinth.wire.Diagnostic
-	11, // 21: plinth.wire.SchemasResponse.provider_meta:type_name -> plinth.wire.Schema
-	9,  // 22: plinth.wire.SchemasResponse.server_capabilities:type_name -> plinth.wire.ServerCapabilities
-	56, // 23: plinth.wire.SchemasResponse.functions:type_name -> plinth.wire.SchemasResponse.FunctionsEntry
-	57, // 24: plinth.wire.SchemasResponse.ephemeral_resource_schemas:type_name -> plinth.wire.SchemasResponse.EphemeralResourceSchemasEntry
-	58, // 25: plinth.wire.IdentitySchemasResponse.identity_schemas:type_name -> plinth.wire.IdentitySchemasResponse.IdentitySchemasEntry
-	7,  // 26: plinth.wire.IdentitySchemasResponse.diagnostics:type_name -> plinth.wire.Diagnostic
-	3,  // 27: plinth.wire.ValidateProviderRequest.config:type_name -> plinth.wire.Value
-	7,  // 28: plinth.wire.ValidateProviderResponse.diagnostics:type_name -> plinth.wire.Diagnostic
-	3,  // 29: plinth.wire.ConfigureRequest.config:type_name -> plinth.wire.Value
-	8,  // 30: plinth.wire.ConfigureRequest.client_capabilities:type_name -> plinth.wire.ClientCapabilities
-	7,  // 31: plinth.wire.DiagnosticsResponse.diagnostics:type_name -> plinth.wire.Diagnostic
-	3,  // 32: plinth.wire.CallRequest.arguments:type_name -> plinth.wire.Value
-	3,  // 33: plinth.wire.CallResponse.result:type_name -> plinth.wire.Value
-	59, // 34: plinth.wire.CallResponse.error:type_name -> plinth.wire.CallResponse.Failure
-	3,  // 35: plinth.wire.ConfigRequest.config:type_name -> plinth.wire.Value
-	8,  // 36: plinth.wire.ConfigRequest.client_capabilities:type_name -> plinth.wire.ClientCapabilities
-	5,  // 37: plinth.wire.UpgradeRequest.raw_state:type_name -> plinth.wire.Stored
-	3,  // 38: plinth.wire.UpgradeResponse.upgraded_state:type_name -> plinth.wire.Value
-	7,  // 39: plinth.wire.UpgradeResponse.diagnostics:type_name -> plinth.wire.Diagnostic
-	4,  // 40: plinth.wire.UpgradeIdentityResponse.upgraded_identity:type_name -> plinth.wire.Identity
-	7,  // 41: plinth.wire.UpgradeIdentityResponse.diagnostics:type_name -> plinth.wire.Diagnostic
-	3,  // 42: plinth.wire.ReadRequest.current_state:type_name -> plinth.wire.Value
-	3,  // 43: plinth.wire.ReadRequest.provider_meta:type_name -> plinth.wire.Value
-	8,  // 44: plinth.wire.ReadRequest.client_capabilities:type_name -> plinth.wire.ClientCapabilities
-	4,  // 45: plinth.wire.ReadRequest.current_identity:type_name -> plinth.wire.Identity
-	3,  // 46: plinth.wire.ReadResponse.new_state:type_name -> plinth.wire.Value
-	7,  // 47: plinth.wire.ReadResponse.diagnostics:type_name -> plinth.wire.Diagnostic
-	10, // 48: plinth.wire.ReadResponse.deferred:type_name -> plinth.wire.Empty
-	4,  // 49: plinth.wire.ReadResponse.new_identity:type_name -> plinth.wire.Identity
-	3,  // 50: plinth.wire.PlanRequest.prior_state:type_name -> plinth.wire.Value
-	3,  // 51: plinth.wire.PlanRequest.proposed_new_state:type_name -> plinth.wire.Value
-	3,  // 52: plinth.wire.PlanRequest.config:type_name -> plinth.wire.Value
-	3,  // 53: plinth.wire.PlanRequest.provider_meta:type_name -> plinth.wire.Value
-	8,  // 54: plinth.wire.PlanRequest.client_capabilities:type_name -> plinth.wire.ClientCapabilities
-	4,  // 55: plinth.wire.PlanRequest.prior_identity:type_name -> plinth.wire.Identity
-	3,  // 56: plinth.wire.PlanResponse.planned_state:type_name -> plinth.wire.Value
-	6,  // 57: plinth.wire.PlanResponse.requires_replace:type_name -> plinth.wire.Path
-	7,  // 58: plinth.wire.PlanResponse.diagnostics:type_name -> plinth.wire.Diagnostic
-	10, // 59: plinth.wire.PlanResponse.deferred:type_name -> plinth.wire.Empty
-	4,  // 60: plinth.wire.PlanResponse.planned_identity:type_name -> plinth.wire.Identity
-	3,  // 61: plinth.wire.ApplyRequest.prior_state:type_name -> plinth.wire.Value
-	3,  // 62: plinth.wire.ApplyRequest.planned_state:type_name -> plinth.wire.Value
-	3,  // 63: plinth.wire.ApplyRequest.config:type_name -> plinth.wire.Value
-	3,  // 64: plinth.wire.ApplyRequest.provider_meta:type_name -> plinth.wire.Value
-	4,  // 65: plinth.wire.ApplyRequest.planned_identity:type_name -> plinth.wire.Identity
-	3,  // 66: plinth.wire.ApplyResponse.new_state:type_name -> plinth.wire.Value
-	7,  // 67: plinth.wire.ApplyResponse.diagnostics:type_name -> plinth.wire.Diagnostic
-	4,  // 68: plinth.wire.ApplyResponse.new_identity:type_name -> plinth.wire.Identity
-	8,  // 69: plinth.wire.ImportRequest.client_capabilities:type_name -> plinth.wire.ClientCapabilities
-	4,  // 70: plinth.wire.ImportRequest.identity:type_name -> plinth.wire.Identity
-	60, // 71: plinth.wire.ImportResponse.imported_resources:type_name -> plinth.wire.ImportResponse.Object
-	7,  // 72: plinth.wire.ImportResponse.diagnostics:type_name -> plinth.wire.Diagnostic
-	10, // 73: plinth.wire.ImportResponse.deferred:type_name -> plinth.wire.Empty
-	5,  // 74: plinth.wire.MoveRequest.source_state:type_name -> plinth.wire.Stored
-	5,  // 75: plinth.wire.MoveRequest.source_identity:type_name -> plinth.wire.Stored
-	3,  // 76: plinth.wire.MoveResponse.target_state:type_name -> plinth.wire.Value
-	7,  // 77: plinth.wire.MoveResponse.diagnostics:type_name -> plinth.wire.Diagnostic
-	4,  // 78: plinth.wire.MoveResponse.target_identity:type_name -> plinth.wire.Identity
-	3,  // 79: plinth.wire.ValidateRequest.config:type_name -> plinth.wire.Value
-	3,  // 80: plinth.wire.ReadDataRequest.config:type_name -> plinth.wire.Value
-	3,  // 81: plinth.wire.ReadDataRequest.provider_meta:type_name -> plinth.wire.Value
-	8,  // 82: plinth.wire.ReadDataRequest.client_capabilities:type_name -> plinth.wire.ClientCapabilities
-	3,  // 83: plinth.wire.ReadDataResponse.state:type_name -> plinth.wire.Value
-	7,  // 84: plinth.wire.ReadDataResponse.diagnostics:type_name -> plinth.wire.Diagnostic
-	10, // 85: plinth.wire.ReadDataResponse.deferred:type_name -> plinth.wire.Empty
-	7,  // 86: plinth.wire.OpenResponse.diagnostics:type_name -> plinth.wire.Diagnostic
-	61, // 87: plinth.wire.OpenResponse.renew_at:type_name -> google.protobuf.Timestamp
-	3,  // 88: plinth.wire.OpenResponse.result:type_name -> plinth.wire.Value
-	10, // 89: plinth.wire.OpenResponse.deferred:type_name -> plinth.wire.Empty
-	7,  // 90: plinth.wire.RenewResponse.diagnostics:type_name -> plinth.wire.Diagnostic
-	61, // 91: plinth.wire.RenewResponse.renew_at:type_name -> google.protobuf.Timestamp
-	1,  // 92: plinth.wire.Attribute6.Members.nesting:type_name -> plinth.wire.Nesting
-	0,  // 93: plinth.wire.Function.Parameter.description_kind:type_name -> plinth.wire.TextKind
-	18, // 94: plinth.wire.SchemasResponse.FunctionsEntry.value:type_name -> plinth.wire.Function
-	3,  // 95: plinth.wire.ImportResponse.Object.state:type_name -> plinth.wire.Value
-	4,  // 96: plinth.wire.ImportResponse.Object.identity:type_name -> plinth.wire.Identity
-	97, // [97:97] is the sub-list for method output_type
-	97, // [97:97] is the sub-list for method input_type
-	97, // [97:97] is the sub-list for extension type_name
-	97, // [97:97] is the sub-list for extension extendee
-	0,  // [0:97] is the sub-list for field type_name
+	3,   // 0: plinth.wire.Identity.identity_data:type_name -> plinth.wire.Value
+	51,  // 1: plinth.wire.Stored.flatmap:type_name -> plinth.wire.Stored.FlatmapEntry
+	52,  // 2: plinth.wire.Path.steps:type_name -> plinth.wire.Path.Step
+	2,   // 3: plinth.wire.Diagnostic.severity:type_name -> plinth.wire.Diagnostic.Severity
+	6,   // 4: plinth.wire.Diagnostic.attribute:type_name -> plinth.wire.Path
+	12,  // 5: plinth.wire.Schema.block:type_name -> plinth.wire.Block
+	13,  // 6: plinth.wire.Block.block_types:type_name -> plinth.wire.NestedBlock
+	0,   // 7: plinth.wire.Block.description_kind:type_name -> plinth.wire.TextKind
+	12,  // 8: plinth.wire.NestedBlock.block:type_name -> plinth.wire.Block
+	1,   // 9: plinth.wire.NestedBlock.nesting:type_name -> plinth.wire.Nesting
+	0,   // 10: plinth.wire.Attribute.description_kind:type_name -> plinth.wire.TextKind
+	53,  // 11: plinth.wire.Attribute6.nested_type:type_name -> plinth.wire.Attribute6.Members
+	54,  // 12: plinth.wire.IdentitySchema.identity_attributes:type_name -> plinth.wire.IdentitySchema.Member
+	55,  // 13: plinth.wire.Function.parameters:type_name -> plinth.wire.Function.Parameter
+	55,  // 14: plinth.wire.Function.variadic_parameter:type_name -> plinth.wire.Function.Parameter
+	56,  // 15: plinth.wire.Function.return:type_name -> plinth.wire.Function.Result
+	0,   // 16: plinth.wire.Function.description_kind:type_name -> plinth.wire.TextKind
+	11,  // 17: plinth.wire.SchemasResponse.provider:type_name -> plinth.wire.Schema
+	57,  // 18: plinth.wire.SchemasResponse.resource_schemas:type_name -> plinth.wire.SchemasResponse.ResourceSchemasEntry
+	58,  // 19: plinth.wire.SchemasResponse.data_source_schemas:type_name -> plinth.wire.SchemasResponse.DataSourceSchemasEntry
+	7,   // 20: plinth.wire.SchemasResponse.diagnostics:type_name -> plinth.wire.Diagnostic
+	11,  // 21: plinth.wire.SchemasResponse.provider_meta:type_name -> plinth.wire.Schema
+	9,   // 22: plinth.wire.SchemasResponse.server_capabilities:type_name -> plinth.wire.ServerCapabilities
+	59,  // 23: plinth.wire.SchemasResponse.functions:type_name -> plinth.wire.SchemasResponse.FunctionsEntry
+	60,  // 24: plinth.wire.SchemasResponse.ephemeral_resource_schemas:type_name -> plinth.wire.SchemasResponse.EphemeralResourceSchemasEntry
+	61,  // 25: plinth.wire.SchemasResponse.list_resource_schemas:type_name -> plinth.wire.SchemasResponse.ListResourceSchemasEntry
+	62,  // 26: plinth.wire.IdentitySchemasResponse.identity_schemas:type_name -> plinth.wire.IdentitySchemasResponse.IdentitySchemasEntry
+	7,   // 27: plinth.wire.IdentitySchemasResponse.diagnostics:type_name -> plinth.wire.Diagnostic
+	3,   // 28: plinth.wire.ValidateProviderRequest.config:type_name -> plinth.wire.Value
+	7,   // 29: plinth.wire.ValidateProviderResponse.diagnostics:type_name -> plinth.wire.Diagnostic
+	3,   // 30: plinth.wire.ConfigureRequest.config:type_name -> plinth.wire.Value
+	8,   // 31: plinth.wire.ConfigureRequest.client_capabilities:type_name -> plinth.wire.ClientCapabilities
+	7,   // 32: plinth.wire.DiagnosticsResponse.diagnostics:type_name -> plinth.wire.Diagnostic
+	3,   // 33: plinth.wire.CallRequest.arguments:type_name -> plinth.wire.Value
+	3,   // 34: plinth.wire.CallResponse.result:type_name -> plinth.wire.Value
+	63,  // 35: plinth.wire.CallResponse.error:type_name -> plinth.wire.CallResponse.Failure
+	3,   // 36: plinth.wire.ConfigRequest.config:type_name -> plinth.wire.Value
+	8,   // 37: plinth.wire.ConfigRequest.client_capabilities:type_name -> plinth.wire.ClientCapabilities
+	5,   // 38: plinth.wire.UpgradeRequest.raw_state:type_name -> plinth.wire.Stored
+	3,   // 39: plinth.wire.UpgradeResponse.upgraded_state:type_name -> plinth.wire.Value
+	7,   // 40: plinth.wire.UpgradeResponse.diagnostics:type_name -> plinth.wire.Diagnostic
+	4,   // 41: plinth.wire.UpgradeIdentityResponse.upgraded_identity:type_name -> plinth.wire.Identity
+	7,   // 42: plinth.wire.UpgradeIdentityResponse.diagnostics:type_name -> plinth.wire.Diagnostic
+	3,   // 43: plinth.wire.ReadRequest.current_state:type_name -> plinth.wire.Value
+	3,   // 44: plinth.wire.ReadRequest.provider_meta:type_name -> plinth.wire.Value
+	8,   // 45: plinth.wire.ReadRequest.client_capabilities:type_name -> plinth.wire.ClientCapabilities
+	4,   // 46: plinth.wire.ReadRequest.current_identity:type_name -> plinth.wire.Identity
+	3,   // 47: plinth.wire.ReadResponse.new_state:type_name -> plinth.wire.Value
+	7,   // 48: plinth.wire.ReadResponse.diagnostics:type_name -> plinth.wire.Diagnostic
+	10,  // 49: plinth.wire.ReadResponse.deferred:type_name -> plinth.wire.Empty
+	4,   // 50: plinth.wire.ReadResponse.new_identity:type_name -> plinth.wire.Identity
+	3,   // 51: plinth.wire.PlanRequest.prior_state:type_name -> plinth.wire.Value
+	3,   // 52: plinth.wire.PlanRequest.proposed_new_state:type_name -> plinth.wire.Value
+	3,   // 53: plinth.wire.PlanRequest.config:type_name -> plinth.wire.Value
+	3,   // 54: plinth.wire.PlanRequest.provider_meta:type_name -> plinth.wire.Value
+	8,   // 55: plinth.wire.PlanRequest.client_capabilities:type_name -> plinth.wire.ClientCapabilities
+	4,   // 56: plinth.wire.PlanRequest.prior_identity:type_name -> plinth.wire.Identity
+	3,   // 57: plinth.wire.PlanResponse.planned_state:type_name -> plinth.wire.Value
+	6,   // 58: plinth.wire.PlanResponse.requires_replace:type_name -> plinth.wire.Path
+	7,   // 59: plinth.wire.PlanResponse.diagnostics:type_name -> plinth.wire.Diagnostic
+	10,  // 60: plinth.wire.PlanResponse.deferred:type_name -> plinth.wire.Empty
+	4,   // 61: plinth.wire.PlanResponse.planned_identity:type_name -> plinth.wire.Identity
+	3,   // 62: plinth.wire.ApplyRequest.prior_state:type_name -> plinth.wire.Value
+	3,   // 63: plinth.wire.ApplyRequest.planned_state:type_name -> plinth.wire.Value
+	3,   // 64: plinth.wire.ApplyRequest.config:type_name -> plinth.wire.Value
+	3,   // 65: plinth.wire.ApplyRequest.provider_meta:type_name -> plinth.wire.Value
+	4,   // 66: plinth.wire.ApplyRequest.planned_identity:type_name -> plinth.wire.Identity
+	3,   // 67: plinth.wire.ApplyResponse.new_state:type_name -> plinth.wire.Value
+	7,   // 68: plinth.wire.ApplyResponse.diagnostics:type_name -> plinth.wire.Diagnostic
+	4,   // 69: plinth.wire.ApplyResponse.new_identity:type_name -> plinth.wire.Identity
+	8,   // 70: plinth.wire.ImportRequest.client_capabilities:type_name -> plinth.wire.ClientCapabilities
+	4,   // 71: plinth.wire.ImportRequest.identity:type_name -> plinth.wire.Identity
+	64,  // 72: plinth.wire.ImportResponse.imported_resources:type_name -> plinth.wire.ImportResponse.Object
+	7,   // 73: plinth.wire.ImportResponse.diagnostics:type_name -> plinth.wire.Diagnostic
+	10,  // 74: plinth.wire.ImportResponse.deferred:type_name -> plinth.wire.Empty
+	5,   // 75: plinth.wire.MoveRequest.source_state:type_name -> plinth.wire.Stored
+	5,   // 76: plinth.wire.MoveRequest.source_identity:type_name -> plinth.wire.Stored
+	3,   // 77: plinth.wire.MoveResponse.target_state:type_name -> plinth.wire.Value
+	7,   // 78: plinth.wire.MoveResponse.diagnostics:type_name -> plinth.wire.Diagnostic
+	4,   // 79: plinth.wire.MoveResponse.target_identity:type_name -> plinth.wire.Identity
+	3,   // 80: plinth.wire.ValidateRequest.config:type_name -> plinth.wire.Value
+	3,   // 81: plinth.wire.ReadDataRequest.config:type_name -> plinth.wire.Value
+	3,   // 82: plinth.wire.ReadDataRequest.provider_meta:type_name -> plinth.wire.Value
+	8,   // 83: plinth.wire.ReadDataRequest.client_capabilities:type_name -> plinth.wire.ClientCapabilities
+	3,   // 84: plinth.wire.ReadDataResponse.state:type_name -> plinth.wire.Value
+	7,   // 85: plinth.wire.ReadDataResponse.diagnostics:type_name -> plinth.wire.Diagnostic
+	10,  // 86: plinth.wire.ReadDataResponse.deferred:type_name -> plinth.wire.Empty
+	7,   // 87: plinth.wire.OpenResponse.diagnostics:type_name -> plinth.wire.Diagnostic
+	65,  // 88: plinth.wire.OpenResponse.renew_at:type_name -> google.protobuf.Timestamp
+	3,   // 89: plinth.wire.OpenResponse.result:type_name -> plinth.wire.Value
+	10,  // 90: plinth.wire.OpenResponse.deferred:type_name -> plinth.wire.Empty
+	7,   // 91: plinth.wire.RenewResponse.diagnostics:type_name -> plinth.wire.Diagnostic
+	65,  // 92: plinth.wire.RenewResponse.renew_at:type_name -> google.protobuf.Timestamp
+	3,   // 93: plinth.wire.ValidateListRequest.config:type_name -> plinth.wire.Value
+	3,   // 94: plinth.wire.ValidateListRequest.include_resource_object:type_name -> plinth.wire.Value
+	3,   // 95: plinth.wire.ValidateListRequest.limit:type_name -> plinth.wire.Value
+	3,   // 96: plinth.wire.ListRequest.config:type_name -> plinth.wire.Value
+	4,   // 97: plinth.wire.ListEvent.identity:type_name -> plinth.wire.Identity
+	3,   // 98: plinth.wire.ListEvent.resource_object:type_name -> plinth.wire.Value
+	7,   // 99: plinth.wire.ListEvent.diagnostic:type_name -> plinth.wire.Diagnostic
+	1,   // 100: plinth.wire.Attribute6.Members.nesting:type_name -> plinth.wire.Nesting
+	0,   // 101: plinth.wire.Function.Parameter.description_kind:type_name -> plinth.wire.TextKind
+	18,  // 102: plinth.wire.SchemasResponse.FunctionsEntry.value:type_name -> plinth.wire.Function
+	3,   // 103: plinth.wire.ImportResponse.Object.state:type_name -> plinth.wire.Value
+	4,   // 104: plinth.wire.ImportResponse.Object.identity:type_name -> plinth.wire.Identity
+	105, // [105:105] is the sub-list for method output_type
+	105, // [105:105] is the sub-list for method input_type
+	105, // [105:105] is the sub-list for extension type_name
+	105, // [105:105] is the sub-list for extension extendee
+	0,   // [0:105] is the sub-list for field type_name
 }
 
 func init() { file_wire_proto_init() }
@@ -4018,19 +4264,20 @@ func file_wire_proto_init() {
 	if File_wire_proto != nil {
 		return
 	}
-	file_wire_proto_msgTypes[46].OneofWrappers = []any{
+	file_wire_proto_msgTypes[47].OneofWrappers = []any{}
+	file_wire_proto_msgTypes[49].OneofWrappers = []any{
 		(*Path_Step_AttributeName)(nil),
 		(*Path_Step_ElementKeyString)(nil),
 		(*Path_Step_ElementKeyInt)(nil),
 	}
-	file_wire_proto_msgTypes[56].OneofWrappers = []any{}
+	file_wire_proto_msgTypes[60].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_wire_proto_rawDesc), len(file_wire_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   58,
+			NumMessages:   62,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

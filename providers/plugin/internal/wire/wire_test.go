@@ -44,7 +44,7 @@ func (Method[Request, Response]) messages() (proto.Message, proto.Message) {
 func TestAgreesWithPublishedProtocols(t *testing.T) {
 	methods := []signature{
 		GetSchemas, GetIdentitySchemas, ValidateProvider, Configure, Stop, Call, ValidateResource, Upgrade, UpgradeIdentity,
-		Read, Plan, Apply, Import, Move, ValidateData, ReadData, ValidateEphemeral, Open, Renew, Release,
+		Read, Plan, Apply, Import, Move, ValidateData, ReadData, ValidateEphemeral, Open, Renew, Release, ValidateList, List,
 	}
 	checked := map[protoreflect.FullName]bool{}
 	for _, protocol := range []int{5, 6} {
