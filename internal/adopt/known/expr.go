@@ -12,7 +12,7 @@ import (
 var functions = map[string]function.Function{
 	"can":        tryfunc.CanFunc,
 	"contains":   stdlib.ContainsFunc,
-	"join":       stdlib.JoinFunc,
+	"concat":     stdlib.ConcatFunc,
 	"jsondecode": stdlib.JSONDecodeFunc,
 	"keys":       stdlib.KeysFunc,
 	"length":     stdlib.LengthFunc,
@@ -22,10 +22,18 @@ var functions = map[string]function.Function{
 	"try":        tryfunc.TryFunc,
 }
 
-// ownID is the expression [id].
-var ownID = &hclsyntax.TupleConsExpr{Exprs: []hclsyntax.Expression{
-	&hclsyntax.ScopeTraversalExpr{Traversal: hcl.Traversal{hcl.TraverseRoot{Name: "id"}}},
-}}
+// These are the expressions id and [id].
+var (
+	ownID  = &hclsyntax.ScopeTraversalExpr{Traversal: hcl.Traversal{hcl.TraverseRoot{Name: "id"}}}
+	ownIDs = &hclsyntax.TupleConsExpr{Exprs: []hclsyntax.Expression{ownID}}
+)
+
+func or(expr, fallback hcl.Expression) hcl.Expression {
+	if written(expr) {
+		return expr
+	}
+	return fallback
+}
 
 // written tells an expression of a file from the stand-in that an absent one is decoded as.
 func written(expr hcl.Expression) bool {

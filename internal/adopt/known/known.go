@@ -28,10 +28,18 @@ var providers = map[string]func() *provider{
 
 type provider struct {
 	// Apart holds rules for every type.
-	Apart []condition `hcl:"apart,block"`
-	Types []*Type     `hcl:"type,block"`
+	Apart    []condition `hcl:"apart,block"`
+	Searches []search    `hcl:"search,block"`
+	Types    []*Type     `hcl:"type,block"`
 
 	byName map[string]*Type
+}
+
+// search sets apart whatever a listing of one of its types finds, given its arguments.
+type search struct {
+	Reason    string         `hcl:"reason,label"`
+	Types     []string       `hcl:"types"`
+	Arguments hcl.Expression `hcl:"arguments"`
 }
 
 // Type is what is known of one resource type.
@@ -47,6 +55,8 @@ type Type struct {
 	Part *Part `hcl:"part_of,block"`
 	// Parts are those whose whole is this type.
 	Parts []*Part
+	// Unseen names the types of parts that its objects may have, and give no sign of.
+	Unseen []string `hcl:"unseen,optional"`
 	// Owners tell which of its objects belong to others.
 	Owners []*Owner `hcl:"owner,block"`
 
@@ -100,6 +110,12 @@ func load(name string) *provider {
 			t.Part.Type = t.Name
 			whole := p.byName[t.Part.Whole]
 			whole.Parts = append(whole.Parts, t.Part)
+		}
+	}
+	for _, s := range p.Searches {
+		for _, name := range s.Types {
+			t := p.byName[name]
+			t.Owners = append(t.Owners, &Owner{Type: name, Reason: s.Reason, ArgumentsExpr: s.Arguments})
 		}
 	}
 	return p

@@ -25,7 +25,7 @@ type Parent struct {
 	ArgumentsExpr hcl.Expression `hcl:"arguments"`
 }
 
-// Arguments returns those that list one parent's children. It is nil if they cannot be told.
+// Arguments returns those that list one parent's children. It is nil if that parent can have none.
 func (p *Parent) Arguments(parent cty.Value) Arguments {
 	return arguments(p.ArgumentsExpr, parent)
 }
@@ -58,7 +58,7 @@ func (p *Part) IDs(whole cty.Value) []string {
 	if id := Of(p.Whole).ImportID(whole); id != "" {
 		return []string{id}
 	}
-	return texts(evaluate(ownID, whole))
+	return texts(evaluate(ownIDs, whole))
 }
 
 // WholeID returns the id attribute of a part's whole, or "".
@@ -84,7 +84,8 @@ func (t *Type) Apart(object cty.Value) string {
 	return ""
 }
 
-// Owner sets objects apart by what a listing of Type finds.
+// Owner sets an object apart if something that a listing of Type
+// finds claims its key. Unless the file says otherwise, both are ids.
 type Owner struct {
 	Type   string `hcl:"type,label"`
 	Reason string `hcl:"reason"`
@@ -104,12 +105,12 @@ func (o *Owner) Arguments() Arguments { return arguments(o.ArgumentsExpr, cty.Em
 func (o *Owner) Owns(owners []cty.Value) func(object cty.Value) bool {
 	claimed := map[string]bool{}
 	for _, owner := range owners {
-		for _, key := range texts(evaluate(o.ClaimsExpr, owner)) {
+		for _, key := range texts(evaluate(or(o.ClaimsExpr, ownIDs), owner)) {
 			claimed[key] = true
 		}
 	}
 	return func(object cty.Value) bool {
-		key := text(evaluate(o.KeyExpr, object))
+		key := text(evaluate(or(o.KeyExpr, ownID), object))
 		return key != "" && claimed[key] != o.Unlisted
 	}
 }
