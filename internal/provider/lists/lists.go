@@ -39,6 +39,8 @@ type Result struct {
 	Name string
 	// Identity has the type of the resource's identity schema. It is never null or unknown.
 	Identity cty.Value
+	// ID is the import id, and is set only for a built-in type that has no identity schema. Identity is then {id = ID}.
+	ID string
 	// Object has the resource's type, and may hold secrets. It is null unless it was asked for, and may be even then.
 	Object cty.Value
 	// Apart, unless it is empty, is why the object should not be adopted unasked, such as "made by the cluster".

@@ -94,6 +94,18 @@
 // It also logs "ready", "failed" and "gone" as they happen, and each read to DIR/reads/calls.log.
 // It has none of the arguments below.
 //
+// # fw_network, fw_volume and fw_subnet
+//
+// These can be listed. Each has name, value, tags and a sensitive secret, and a subnet also has
+// network_id. An object is the file DIR/TYPE/NAME.json, which may be just {}. A listing takes
+// a prefix of names, and one of subnets requires network_id. It goes in order of name, and obeys:
+//
+//	DIR/TYPE/denied         it fails at once, with the file's text
+//	DIR/TYPE/NAME.twice     it gives that object twice
+//	DIR/TYPE/NAME.fails     it fails at that object
+//	DIR/TYPE/NAME.crashes   the plugin panics there
+//	DIR/TYPE/NAME.hangs     it writes NAME.started there, and waits until it is cancelled
+//
 // # Faults
 //
 // Every other managed type has these arguments. An operation is "create", "read",

@@ -30,7 +30,8 @@ func main() {
 		options = append(options, tf6server.WithManagedDebug())
 	}
 	err := tf6server.Serve("registry.opentofu.org/plinth/fw", func() tfprotov6.ProviderServer {
-		return withRareBlocks{providerserver.NewProtocol6(&fw{})()}
+		server := providerserver.NewProtocol6(&fw{})()
+		return withRareBlocks{server, server.(tfprotov6.ListResourceServer)}
 	}, options...)
 	if err != nil {
 		log.Fatal(err)
@@ -70,13 +71,18 @@ func (p *fw) Configure(ctx context.Context, req provider.ConfigureRequest, resp 
 
 func (p *fw) Resources(context.Context) []func() resource.Resource {
 	thingShape, nestedShape, ticketShape := newShape(thingSchema.Type()), newShape(nestedSchema.Type()), newShape(ticketSchema.Type())
-	return []func() resource.Resource{
+	all := []func() resource.Resource{
 		func() resource.Resource { return thing{managed{p, "fw_thing", thingSchema, thingShape}} },
 		func() resource.Resource { return managed{p, "fw_old_thing", thingSchema, thingShape} },
 		func() resource.Resource { return managed{p, "fw_nested", nestedSchema, nestedShape} },
 		func() resource.Resource { return managed{p, ticketType, ticketSchema, ticketShape} },
 		func() resource.Resource { return slow{p} },
 	}
+	for _, name := range listedTypes {
+		l := newListed(p, name)
+		all = append(all, func() resource.Resource { return l })
+	}
+	return all
 }
 
 func (p *fw) DataSources(context.Context) []func() datasource.DataSource {

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -30,6 +32,15 @@ type result struct {
 	identity *tfsdk.ResourceIdentity
 	private  private
 	diags    *diag.Diagnostics
+}
+
+// cloud gives a type that can be listed a folder of its own, since an object's file does not tell its type.
+func (m managed) cloud() *cloud.Cloud {
+	c := m.provider.cloud
+	if slices.Contains(listedTypes, m.name) {
+		return cloud.New(filepath.Join(c.Dir, m.name), c.Region)
+	}
+	return c
 }
 
 func (m managed) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
@@ -83,13 +94,13 @@ func (m managed) save(ctx context.Context, prior object, plan tfsdk.Plan, config
 	o.set("id", cty.StringVal(m.newID(o)))
 	o.set("revision", cty.NumberIntVal(prior.revision()+1))
 	o.set("password_length", cty.NumberIntVal(int64(len(s.object(config.Raw).text("password_wo")))))
-	o.set("region", cty.StringVal(m.provider.cloud.Region))
+	o.set("region", cty.StringVal(m.cloud().Region))
 	o.set("module", cty.StringVal(moduleOf(ctx, meta, out.diags)))
 	m.run(ctx, operation, o, out.diags, func(call cloud.Call) error {
 		if call.Inconsistent() {
 			o.set("value", cty.StringVal(o.text("value")+"!"))
 		}
-		if err := m.provider.cloud.Save(call, s.file(o)); err != nil {
+		if err := m.cloud().Save(call, s.file(o)); err != nil {
 			return err
 		}
 		m.answer(ctx, o, out)
@@ -102,7 +113,7 @@ func (m managed) Read(ctx context.Context, req resource.ReadRequest, resp *resou
 	prior := m.shape.object(req.State.Raw)
 	expectRevision(ctx, req.Private, prior, &resp.Diagnostics)
 	m.run(ctx, cloud.Read, prior, &resp.Diagnostics, func(call cloud.Call) error {
-		data, err := m.provider.cloud.Load(call.Name)
+		data, err := m.cloud().Load(call.Name)
 		if err != nil {
 			return err
 		}
@@ -133,7 +144,7 @@ func (m managed) Delete(ctx context.Context, req resource.DeleteRequest, resp *r
 	if revision, _ := req.Private.GetKey(ctx, revisionKey); revision != nil {
 		expectRevision(ctx, req.Private, prior, &resp.Diagnostics)
 	}
-	m.run(ctx, cloud.Delete, prior, &resp.Diagnostics, m.provider.cloud.Remove)
+	m.run(ctx, cloud.Delete, prior, &resp.Diagnostics, m.cloud().Remove)
 }
 
 func (m managed) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
@@ -186,7 +197,7 @@ func (m managed) run(ctx context.Context, operation string, o object, diags *dia
 	if diags.HasError() {
 		return
 	}
-	report(diags, m.provider.cloud.Run(ctx, call, func() error { return work(call) }))
+	report(diags, m.cloud().Run(ctx, call, func() error { return work(call) }))
 	if warning := call.Warning(); warning != "" {
 		diags.AddWarning(warning, "")
 	}

@@ -93,7 +93,10 @@ func newNestedSchema() schema.Schema {
 
 // withRareBlocks presents two nested attributes as the kinds of block that no SDK
 // can declare. Their values are the same on the wire.
-type withRareBlocks struct{ tfprotov6.ProviderServer }
+type withRareBlocks struct {
+	tfprotov6.ProviderServer
+	tfprotov6.ListResourceServer
+}
 
 func (s withRareBlocks) GetProviderSchema(ctx context.Context, req *tfprotov6.GetProviderSchemaRequest) (*tfprotov6.GetProviderSchemaResponse, error) {
 	resp, err := s.ProviderServer.GetProviderSchema(ctx, req)
