@@ -41,15 +41,22 @@ func (p *provider) Import(ctx context.Context, req providers.ImportRequest) ([]p
 	if diags := p.refuseForeign("import", t, found, owner{}, req.Caller); diags != nil {
 		return nil, diags
 	}
+	value, r := imported(t, live)
+	r.Cluster = p.home(ctx, "")
+	return []providers.Imported{{Type: typeName, Object: r.beside(value)}}, nil
+}
+
+// imported is a live object as a kube_object, with all of its record but the cluster.
+func imported(t target, live *unstructured.Unstructured) (cty.Value, record) {
 	fields := configuredFields(live)
-	r := record{UID: string(live.GetUID()), Manifest: importedManifest(t, live, fields), Fields: fields, Owner: found}
-	r.Applied, r.Cluster = fields.pickObject(live), p.home(ctx, "")
+	r := record{UID: string(live.GetUID()), Manifest: importedManifest(t, live, fields), Fields: fields, Owner: ownerOf(live)}
+	r.Applied = fields.pickObject(live)
 	value := observed(cty.ObjectVal(map[string]cty.Value{
 		"manifest": fromJSON(r.Manifest), "id": cty.StringVal(t.id()),
 		"wait_until_ready": defaultWait, "ready_timeout": defaultTimeout,
 		"force_conflicts": cty.NullVal(cty.Bool), "adopt": cty.NullVal(cty.Bool),
 	}), live)
-	return []providers.Imported{{Type: typeName, Object: r.beside(value)}}, nil
+	return value, r
 }
 
 // configuredFields are ours, if we have written the object before; or else those that people and

@@ -31,6 +31,8 @@ type Request struct {
 	IncludeObjects bool
 	// Limit is the most results to give, or 0 for all.
 	Limit int64
+	// Lineage is the state's, if it has one. It lets a built-in provider set apart the objects of other stacks.
+	Lineage string
 }
 
 // Result is one object that exists.
