@@ -50,6 +50,9 @@ search "made by AWS with its VPC" {
 
 type "aws_vpc" {
   arn "ec2:[^:]+:\\d+:vpc/(.+)" {}
+  blind "the provider lists only its own account's VPCs, and skip_credentials_validation with skip_requesting_account_id hides which account that is" {
+    when = skip_credentials_validation && skip_requesting_account_id
+  }
 }
 
 type "aws_subnet" {
@@ -312,6 +315,11 @@ type "aws_s3_bucket" {
   arn "s3:::([^/]+)" {}
 }
 
+type "aws_s3_directory_bucket" {
+  # Some endpoints answer this listing with ordinary buckets.
+  default_when = !can(regex("--xa?-s3$", bucket))
+}
+
 type "aws_s3_object" {
   parent "aws_s3_bucket" {
     arguments = { bucket = bucket }
@@ -389,7 +397,7 @@ type "aws_s3_bucket_ownership_controls" {
     whole_id  = bucket
     shares_id = true
   }
-  default_when = rule[0].object_ownership == "BucketOwnerEnforced"
+  default_when = try(rule[0].object_ownership, "BucketOwnerEnforced") == "BucketOwnerEnforced"
 }
 
 type "aws_s3_bucket_policy" {

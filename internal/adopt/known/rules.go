@@ -75,8 +75,13 @@ type condition struct {
 
 // Apart says why an object is not adopted unasked, as far as the object itself tells; Owners
 // tell the rest. A reason is a phrase such as "made by AWS with its VPC". It is "" for most.
-func (t *Type) Apart(object cty.Value) string {
-	for _, rule := range t.ApartRules {
+func (t *Type) Apart(object cty.Value) string { return firstReason(t.ApartRules, object) }
+
+// Blind says why a listing that found nothing proves nothing, given the provider's settings. It is "" for most.
+func (t *Type) Blind(settings cty.Value) string { return firstReason(t.BlindRules, settings) }
+
+func firstReason(rules []condition, object cty.Value) string {
+	for _, rule := range rules {
 		if holds(rule.When, object) {
 			return rule.Reason
 		}
