@@ -125,10 +125,11 @@ linters:
             - { pkg: github.com/plinth-iac/plinth/apply, desc: *later }
             - { pkg: github.com/plinth-iac/plinth/internal/estate/joint, desc: *later }
             - { pkg: github.com/plinth-iac/plinth/internal/adopt/generate, desc: *later }
+            - { pkg: github.com/plinth-iac/plinth/internal/adopt/discover, desc: *later }
             - { pkg: github.com/plinth-iac/plinth/internal/stack/console, desc: *later }
             - { pkg: github.com/plinth-iac/plinth/internal/stack/status, desc: *later }
         render:
-          files: ["!$test", *leaves, *graph, *addresses, *tree, *config, *providers, *state, *sharing, *evaluation, *review, *plan, &after-planning "${base-path}/{apply,internal/estate/joint,internal/adopt/generate,internal/stack/console,internal/stack/status}/**"]
+          files: ["!$test", *leaves, *graph, *addresses, *tree, *config, *providers, *state, *sharing, *evaluation, *review, *plan, &after-planning "${base-path}/{apply,internal/estate/joint,internal/adopt/generate,internal/adopt/discover,internal/stack/console,internal/stack/status}/**"]
           deny:
             - { pkg: github.com/plinth-iac/plinth/internal/render, desc: *later }
         fetching:

@@ -24,6 +24,8 @@ const (
 	// Timeouts is the SDKs' block of settings, which says nothing of the object.
 	Timeouts = "timeouts"
 
+	// Account is the part of an identity that says whose an object is.
+	Account = "account_id"
 	// Region is where an object is, and the provider setting that it takes that from.
 	Region = "region"
 
@@ -62,7 +64,7 @@ var (
 	// Worldwide attributes are never those of two objects, even in different accounts or clusters.
 	Worldwide = []string{ARN, "self_link", "uid"}
 	// Placing parts of an identity come from the provider's settings, so an import id leaves them out.
-	Placing = []string{"account_id", Region, "project", "subscription_id"}
+	Placing = []string{Account, Region, "project", "subscription_id"}
 	// Unique attributes are never those of two objects at once.
 	Unique = []string{ID, ARN, "uid"}
 	// Distinguishing attributes tell apart objects with one id: some types give all the same, or reuse ids between regions.
