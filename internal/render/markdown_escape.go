@@ -39,8 +39,10 @@ func clipMiddle(text string) string {
 }
 
 var (
-	// proseWord runs from space to space, but for the spaces within quotes.
-	proseWord = regexp.MustCompile(`(?:"(?:[^"\\]|\\.)*"|\S)+`)
+	// proseWord runs from space to space, but for the spaces within quotes or backticks.
+	proseWord = regexp.MustCompile(`(?:"(?:[^"\\]|\\.)*"|\x60[^\x60\n]+\x60|\S)+`)
+	// commandWord is set off as code already.
+	commandWord = regexp.MustCompile("^`([^`]+)`$")
 	// plainWord has no ASCII that any forge acts on. A hyphen before a digit could be an issue, as in GH-1.
 	plainWord = regexp.MustCompile(`^[[:alnum:][:^ascii:]]+(?:['-][[:alpha:]]+)*$`)
 	// commitWord could be taken for a commit.
@@ -61,7 +63,7 @@ func prose(text string) string {
 			name = core[:len(name)+1]
 		}
 		if name != "" && (!plainWord.MatchString(inert(name)) || commitWord.MatchString(name)) {
-			words[i] = opening + code(name) + core[len(name):]
+			words[i] = opening + code(commandWord.ReplaceAllString(name, "$1")) + core[len(name):]
 		}
 	}
 	return strings.Join(words, " ")

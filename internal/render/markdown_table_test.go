@@ -173,6 +173,7 @@ func TestProseSetsOnlyNamesAndValuesAsCode(t *testing.T) {
 	for text, want := range map[string]string{
 		"Don't use S3 (it's read-only),\nplease!": "Don't use S3 (it's read-only), please!",
 		`Set a.b["x y"] to "on" or call uuid().`:  "Set `a.b[\"x y\"]` to `\"on\"` or call `uuid()`.",
+		"Run `plinth init`, or (`a|b`) `@x` `":    "Run `plinth init`, or (`a\\u007cb`) `@x` `\\u0060`",
 		"See #12, GH-3 and http://a.invalid :+1:": "See `#12`, `GH-3` and `http://a.invalid` `:+1`:",
 	} {
 		if got := prose(text); got != want {
