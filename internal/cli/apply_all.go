@@ -50,7 +50,10 @@ func (a *app) stackResults(outcome estate.Outcome) []render.StackResult {
 	results := make([]render.StackResult, len(outcome.Stacks))
 	for i, s := range outcome.Stacks {
 		own := a.ui.of(s.Name)
-		results[i] = render.StackResult{Name: s.Name, End: render.StackEnd(s.Status), Done: s.Done, Diagnostics: own.reported, Files: own.files}
+		results[i] = render.StackResult{
+			Name: s.Name, End: render.StackEnd(s.Status), Done: s.Done, Changed: s.Status == estate.Applied,
+			Outputs: own.outputs, Diagnostics: own.reported, Files: own.files,
+		}
 		if s.Status == estate.AlreadyApplied || s.Status == estate.Unchanged {
 			results[i].End = render.StackApplied
 		}

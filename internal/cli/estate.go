@@ -87,8 +87,15 @@ func (a *app) estateOptions() estate.Options {
 	}
 	return estate.Options{
 		Options: a.stackOptions(), Concurrency: cmp.Or(concurrency, defaultConcurrency), ShowPlan: a.ui.view().PlannedAll,
-		StackWaivers: a.stackWaivers, Only: only,
+		StackWaivers: a.stackWaivers, Only: only, Planning: a.showPlanning,
 		StackUI: func(s *layout.Stack) stack.UI { return a.ui.of(s.Name).frontEnd() },
+	}
+}
+
+// showPlanning gives a person who watches a sign of life, since refreshes print nothing. A log is better without it.
+func (a *app) showPlanning(s *layout.Stack) {
+	if u := a.ui.of(s.Name); isTerminal(u.err) && !u.streaming && !u.concise {
+		_, _ = fmt.Fprintln(labelled{u, u.err}, "Planning...")
 	}
 }
 

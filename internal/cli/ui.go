@@ -15,6 +15,7 @@ import (
 	"github.com/plinth-iac/plinth/internal/render"
 	"github.com/plinth-iac/plinth/internal/render/jsonout"
 	"github.com/plinth-iac/plinth/internal/value/secrets"
+	"github.com/plinth-iac/plinth/state"
 )
 
 // ui is the terminal as the run, or one of its stacks, sees it.
@@ -26,6 +27,8 @@ type ui struct {
 	files map[string]*hcl.File
 	// reported is every diagnostic shown so far, for a document to repeat.
 	reported hcl.Diagnostics
+	// outputs are those of one of several stacks, once it is applied. The closing summary shows them.
+	outputs map[string]state.Output
 }
 
 // terminal is a real one, or whatever stands in for it.

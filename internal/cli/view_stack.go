@@ -99,4 +99,7 @@ func (v stackView) Round(made *plan.Plan) error {
 // Applied and Outputs print nothing: one summary ends the apply of all the stacks.
 func (v stackView) Applied(plan.Mode, render.Counts) {}
 
-func (v stackView) Outputs(map[string]state.Output) error { return nil }
+func (v stackView) Outputs(outputs map[string]state.Output) error {
+	v.ui.outputs = outputs
+	return nil
+}

@@ -28,6 +28,8 @@ type Options struct {
 	stack.Options
 	// StackUI gives one stack's UI. Those of different stacks are used at the same time.
 	StackUI func(*layout.Stack) stack.UI
+	// Planning, if set, hears of each stack whose plan begins. It may be called concurrently.
+	Planning func(*layout.Stack)
 	// ShowPlan shows the plan of all the stacks, before it is approved.
 	ShowPlan func(*joint.Plan) error
 	// StackWaivers has the waivers that name a stack, by its name.

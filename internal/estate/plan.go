@@ -121,6 +121,9 @@ func (p *planning) planStack(s *layout.Stack) error {
 			return err
 		}
 	}
+	if p.opts.Planning != nil {
+		p.opts.Planning(s)
+	}
 	f.Feed, f.InputErrors = p.feed(s)
 	if p.base != nil {
 		f.BaseCommit, f.Feed.Base = p.base.commit, p.baseFeed(s)

@@ -8,6 +8,7 @@ import (
 	"github.com/plinth-iac/plinth/internal/estate/joint"
 	"github.com/plinth-iac/plinth/internal/value/secrets"
 	"github.com/plinth-iac/plinth/plan"
+	"github.com/plinth-iac/plinth/state"
 )
 
 // How the planning of one stack ended.
@@ -96,12 +97,16 @@ type StackResult struct {
 	End  StackEnd
 	// Done counts this run's changes.
 	Done Counts
+	// Changed means that this run applied a plan that had changes, if only to the state.
+	Changed bool
+	// Outputs are those of a stack that is done. No comment repeats them.
+	Outputs map[string]state.Output
 	// Diagnostics are the stack's, and Files the source that they quote. Only a comment repeats them.
 	Diagnostics hcl.Diagnostics
 	Files       map[string]*hcl.File
 }
 
-func (r StackResult) isIdle() bool { return r.End == StackApplied && r.Done == Counts{} }
+func (r StackResult) isIdle() bool { return r.End == StackApplied && r.Done == Counts{} && !r.Changed }
 
 func (r StackResult) isAlarming() bool { return r.End != StackApplied && r.End != StackNotReached }
 

@@ -164,12 +164,16 @@ func (p *printer) jointTotal(shown *joint.Plan) {
 	}
 }
 
-// JointApplySummary writes how the apply of each stack ended, and the total.
+// JointApplySummary writes the outputs of the stacks that have changed, how the apply of each stack ended, and the total.
 func JointApplySummary(w io.Writer, mode plan.Mode, results []StackResult, s Style) error {
 	out := newPrinter(w, s)
 	var rows []stackRow
 	for _, r := range results {
 		rows = append(rows, stackRow{name: r.Name, text: r.text(), alarm: r.isAlarming(), common: r.isIdle()})
+		if r.Changed && len(r.Outputs) > 0 {
+			out.put("\n", out.paint(bold, "Outputs of "+inert(r.Name)+":"), "\n\n")
+			out.outputs(r.Outputs, s.Secrets)
+		}
 	}
 	out.stackTable(rows)
 	done, complete := JointDone(results)
@@ -186,6 +190,8 @@ func (r StackResult) text() string {
 	switch {
 	case r.isIdle():
 		return statusNoChanges
+	case r.End == StackApplied && r.Done == Counts{}:
+		return "only the state changed"
 	case r.End == StackApplied:
 		return done
 	case r.Done == Counts{}:

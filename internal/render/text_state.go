@@ -83,6 +83,11 @@ func (p *printer) stored(r reader, o *state.Object, schema *providers.Schema) er
 // Outputs writes a "name = value" line for each output, and hides the sensitive ones, and each of known in the rest.
 func Outputs(w io.Writer, outputs map[string]state.Output, known *secrets.Set) error {
 	p := newPrinter(w, Style{})
+	p.outputs(outputs, known)
+	return p.out.Flush()
+}
+
+func (p *printer) outputs(outputs map[string]state.Output, known *secrets.Set) {
 	for _, name := range slices.Sorted(maps.Keys(outputs)) {
 		text := valueWriter{known}.text(outputs[name].Value, "")
 		if outputs[name].Sensitive || text == secrets.Placeholder {
@@ -90,5 +95,4 @@ func Outputs(w io.Writer, outputs map[string]state.Output, known *secrets.Set) e
 		}
 		p.put(inert(name), " = ", text, "\n")
 	}
-	return p.out.Flush()
 }

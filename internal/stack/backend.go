@@ -72,16 +72,19 @@ func (s *Stack) currentBackend() (_ *stateBackend, err error) {
 }
 
 func (s *Stack) findBackend() (*stateBackend, error) {
-	c, _ := s.rootConfig()
+	c, configDiags := s.rootConfig()
 	block := c.Tree.Root.Backend
 	setup, err := s.readBackendSetup()
 	switch {
 	case err != nil:
 		return nil, s.unreadableSetup(err)
+	case block == nil && setup.Type == "" && c.Tree.Root.Unreadable && s.opts.Member != nil && configDiags.HasErrors():
+		// The error may hide a backend, and the other stacks would take this one for empty.
+		return nil, s.report(configDiags)
 	case block == nil && (setup.Type == "" || c.Tree.Root.Unreadable): // a syntax error may hide the block
 		return s.backendOf(setup, nil)
 	case block != nil && setup.Type == "":
-		return nil, s.needsInit(block, "The %q backend has not been set up in this directory. Run `plinth init`.", block.Type)
+		return nil, s.needsInit(block, "The %q backend has not been set up in this directory. Run `%s`.", block.Type, s.initCommand())
 	}
 	now, diags := s.configuredSetup(setup)
 	if err := s.report(diags); err != nil {
@@ -93,7 +96,7 @@ func (s *Stack) findBackend() (*stateBackend, error) {
 	}
 	if !s.isBackend(setup, current) {
 		return nil, s.needsInit(block, "The configuration keeps state in %s, and this directory was set up for another place, with the %q backend. "+
-			"Run `plinth init -migrate-state` to copy the state over, or `plinth init -reconfigure` to use what is there.", current, setup.Type)
+			"Run `%s -migrate-state` to copy the state over, or `%[3]s -reconfigure` to use what is there.", current, setup.Type, s.initCommand())
 	}
 	if !s.isExpected(now) {
 		return nil, s.needsInit(block, "This stack was set up for %s, and its backend_config now names another place. "+
@@ -107,9 +110,17 @@ func (s *Stack) findBackend() (*stateBackend, error) {
 		return nil, err
 	}
 	if left != "" {
-		return nil, s.needsInit(block, "Another tool set up the backend, and could not bring along the state in %s. Run `plinth init`.", left)
+		return nil, s.needsInit(block, "Another tool set up the backend, and could not bring along the state in %s. Run `%s`.", left, s.initCommand())
 	}
 	return current, nil
+}
+
+// initCommand is the one that sets this stack up. A plain init knows nothing of plinth.hcl.
+func (s *Stack) initCommand() string {
+	if s.opts.Member != nil {
+		return "plinth init -all"
+	}
+	return "plinth init"
 }
 
 func (s *Stack) isBackend(setup backendSetup, b *stateBackend) bool {

@@ -94,6 +94,8 @@ func (s *Stack) loadToPlan(mode plan.Mode) error {
 	detail := s.NoConfiguration()
 	if slices.ContainsFunc([]string{storeName, storesDir, tfstateName, tfstatesDir}, s.exists) {
 		detail += " To destroy everything in state, run `plinth destroy`."
+	} else if s.opts.Member == nil {
+		detail += " To work on every stack below this folder, pass -all."
 	}
 	return s.fail("No configuration files", "%s", detail)
 }

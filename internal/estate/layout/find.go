@@ -224,7 +224,8 @@ func (f *finder) index(roots []*candidate) {
 			f.instances[d.label] = append(f.instances[d.label], s)
 		}
 		f.checkInputs(s)
-		f.warnIfBroken(s, "Until that is mended, the stack cannot be planned, and its place in the order may be wrong.")
+		f.warnIfBroken(s, "Until that is mended, the stack cannot be planned, and its place in the order may be wrong. "+
+			"To go on without it, add its folder to exclude in plinth.hcl.")
 		f.byName[s.Name], dataDirs[dataDir] = s, s
 		f.Stacks = append(f.Stacks, s)
 	}

@@ -6,6 +6,7 @@ package layout
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/hashicorp/hcl/v2"
@@ -141,5 +142,12 @@ func (l *Layout) Named(names []string) ([]*Stack, hcl.Diagnostics) {
 }
 
 func (l *Layout) noSuchStack(at *hcl.Range, name string) hcl.Diagnostics {
+	if i := slices.IndexFunc(l.Stacks, func(s *Stack) bool { return strings.HasPrefix(s.Name, name+"/") || strings.HasPrefix(s.Name, name+":") }); i >= 0 && at == nil {
+		pattern := name + ":*"
+		if l.Stacks[i].Name[len(name)] == '/' {
+			pattern = name + "/**"
+		}
+		return diag.Error(nil, "No such stack", "No stack is named %q. For %s and its like, write %q.", name, l.Stacks[i].Name, pattern)
+	}
 	return diag.Error(at, "No such stack", "No stack is named %q.%s", name, diag.Suggest(name, maps.Keys(l.byName)))
 }
