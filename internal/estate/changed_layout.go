@@ -44,20 +44,37 @@ func (sel *Selection) compareWith(commit string) {
 		now := names[was.Name]
 		stays := now != nil && now.Dir == was.Dir && now.Workspace == was.Workspace && (now.Place == "" || was.Place == "")
 		if !stays && !places[was.Place] {
-			sel.noteRemoved(was, commit)
+			sel.noteRemoved(was, commit, stillReading(was, before, names))
 		}
 	}
 }
 
-func (sel *Selection) noteRemoved(s *layout.Stack, commit string) {
+// stillReading names the stacks whose remote state read a removed stack, and now reads a state that no stack keeps.
+func stillReading(removed *layout.Stack, before *layout.Layout, now map[string]*layout.Stack) (names []string) {
+	for _, was := range before.Stacks {
+		stays := func(old layout.Read) bool {
+			return old.From == removed && slices.ContainsFunc(now[was.Name].Reads, func(r layout.Read) bool { return r.Addr == old.Addr && r.From == nil })
+		}
+		if now[was.Name] != nil && slices.ContainsFunc(was.Reads, stays) {
+			names = append(names, was.Name)
+		}
+	}
+	return names
+}
+
+func (sel *Selection) noteRemoved(s *layout.Stack, commit string, readers []string) {
 	if slices.ContainsFunc(sel.Removed, func(noted *layout.Stack) bool { return noted.Name == s.Name }) {
 		return
 	}
 	sel.Removed = append(sel.Removed, s)
+	use := ""
+	if len(readers) > 0 {
+		use = " They may be in use: the remote state that read them is still in " + strings.Join(readers, ", ") + "."
+	}
 	sel.Diagnostics = append(sel.Diagnostics, diag.Warning(nil, joint.RemovedSummary,
-		"The stack %s has gone, and no other uses its state. plinth has destroyed nothing, so any objects in that state still exist.\n\n"+
+		"The stack %s has gone, and no other has taken over its state. plinth has destroyed nothing, so any objects in that state still exist.%s\n\n"+
 			"To destroy them, check out commit %.12s, and run `plinth init` and `plinth destroy` in the folder %s, in the workspace %q, with the settings that the stack had. "+
-			"If the stack has only moved, bring its state along before you apply.", s.Name, commit, s.Dir, s.Workspace)...)
+			"If the stack has only moved, bring its state along before you apply.", s.Name, use, commit, s.Dir, s.Workspace)...)
 }
 
 // layoutAt finds the stacks in a copy of a commit. The copy is then removed, so their Env is of no use.
