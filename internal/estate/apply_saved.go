@@ -116,7 +116,7 @@ func (a *applying) checkFresh() error {
 func (a *applying) outside(s *layout.Stack) map[string]stack.Reliance {
 	found := map[string]stack.Reliance{}
 	for _, edge := range s.Upstream {
-		if a.parts[edge.From] != nil {
+		if a.parts[edge.From] != nil || edge.From.Place == "" {
 			continue
 		}
 		reads := func(output string) bool {

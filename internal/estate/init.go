@@ -6,9 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/zclconf/go-cty/cty"
-
 	"github.com/plinth-iac/plinth/internal/estate/layout"
 	"github.com/plinth-iac/plinth/internal/install"
 	"github.com/plinth-iac/plinth/internal/stack"
@@ -60,15 +57,4 @@ func (e *Estate) withInputSources(stacks []*layout.Stack) []*layout.Stack {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(e.Layout.Stacks), func(s *layout.Stack) bool { return !needed[s] })
-}
-
-func takesInput(s, from *layout.Stack) bool {
-	for _, expr := range s.Inputs {
-		for _, read := range expr.Variables() {
-			if name, ok := read[1].(hcl.TraverseIndex); ok && name.Key.RawEquals(cty.StringVal(from.Name)) {
-				return true
-			}
-		}
-	}
-	return false
 }

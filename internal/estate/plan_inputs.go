@@ -91,6 +91,8 @@ func inputStacks(s *layout.Stack, inputs map[string]hcl.Expression) (read []*lay
 	return read
 }
 
+func takesInput(s, from *layout.Stack) bool { return slices.Contains(inputStacks(s, s.Inputs), from) }
+
 // traceable is the value of stack.NAME. Each output is marked with its own name, so that a result shows what it is made from.
 func traceable(s *upstream.Stack) cty.Value {
 	values := s.Values()

@@ -9,7 +9,6 @@ import (
 
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/estate/upstream"
-	"github.com/plinth-iac/plinth/internal/provider/native"
 	"github.com/plinth-iac/plinth/internal/value/marks"
 	"github.com/plinth-iac/plinth/plan"
 )
@@ -48,13 +47,9 @@ func isReadRemoteState(c *plan.Change) bool {
 
 // checkRemoteState reads again what a terraform_remote_state has read.
 func (s *Stack) checkRemoteState(source addr.Instance, block cty.Value, outside map[string]Reliance) error {
-	at := native.RemoteState{Source: source, Backend: block.GetAttr("backend").AsString(), Config: members(block.GetAttr("config"))}
-	if workspace := block.GetAttr("workspace"); !workspace.IsNull() {
-		at.Workspace = workspace.AsString()
-	}
-	place, err := PlaceOf(s.env, at.Backend, at.Config, at.Workspace)
-	relied, found := outside[place]
-	if err != nil || !found { // a state whose place cannot be told is no stack's
+	at := remoteStateOf(source, block)
+	relied, found := outside[remoteStates{s}.place(at)]
+	if !found {
 		return nil
 	}
 	stored, err := remoteStates{s}.Outputs(s.ctx, at)
@@ -71,13 +66,4 @@ func (s *Stack) checkRemoteState(source addr.Instance, block cty.Value, outside 
 		}
 	}
 	return nil
-}
-
-// members is never nil.
-func members(mapping cty.Value) map[string]cty.Value {
-	all := map[string]cty.Value{}
-	if !mapping.IsNull() {
-		maps.Copy(all, mapping.AsValueMap())
-	}
-	return all
 }

@@ -53,16 +53,6 @@ func (s *Stack) remoteRead(o *state.Object) (place string, read RemoteRead) {
 	if err != nil || record.GetAttr("backend").IsNull() {
 		return "", read
 	}
-	entries := func(name string) map[string]cty.Value {
-		if v := record.GetAttr(name); !v.IsNull() && (v.Type().IsObjectType() || v.Type().IsMapType()) {
-			return v.AsValueMap()
-		}
-		return nil
-	}
-	kind, workspace := record.GetAttr("backend").AsString(), defaultWorkspace
-	if v := record.GetAttr("workspace"); !v.IsNull() && v.AsString() != "" {
-		workspace = v.AsString()
-	}
-	place, _ = PlaceOf(s.env, kind, entries("config"), workspace)
-	return place, RemoteRead{entries("outputs"), entries("defaults")}
+	place = remoteStates{s}.place(remoteStateOf(o.Addr.Instance, record))
+	return place, RemoteRead{members(record.GetAttr("outputs")), members(record.GetAttr("defaults"))}
 }

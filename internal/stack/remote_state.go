@@ -88,18 +88,27 @@ func (r remoteStates) Outputs(ctx context.Context, at native.RemoteState) (map[s
 
 // readAgain is only for what noteRead learns. A state that cannot be read has nothing to tell.
 func (r remoteStates) readAgain(ctx context.Context, by addr.Instance, stored cty.Value) {
-	kind, workspace, config := stored.GetAttr("backend"), stored.GetAttr("workspace"), stored.GetAttr("config")
-	if kind.IsNull() {
-		return
+	if !stored.GetAttr("backend").IsNull() {
+		_, _ = r.Outputs(ctx, remoteStateOf(by, stored))
 	}
-	at := native.RemoteState{Source: by, Backend: kind.AsString(), Config: map[string]cty.Value{}, Known: true}
-	if !workspace.IsNull() {
+}
+
+// remoteStateOf gives the arguments of a terraform_remote_state that has been read.
+func remoteStateOf(source addr.Instance, read cty.Value) native.RemoteState {
+	at := native.RemoteState{Source: source, Backend: read.GetAttr("backend").AsString(), Config: members(read.GetAttr("config")), Known: true}
+	if workspace := read.GetAttr("workspace"); !workspace.IsNull() {
 		at.Workspace = workspace.AsString()
 	}
-	if !config.IsNull() && (config.Type().IsObjectType() || config.Type().IsMapType()) {
-		maps.Copy(at.Config, config.AsValueMap())
+	return at
+}
+
+// members is never nil.
+func members(mapping cty.Value) map[string]cty.Value {
+	all := map[string]cty.Value{}
+	if t := mapping.Type(); !mapping.IsNull() && (t.IsObjectType() || t.IsMapType()) {
+		maps.Copy(all, mapping.AsValueMap())
 	}
-	_, _ = r.Outputs(ctx, at)
+	return all
 }
 
 // noteRead hides the secrets of another stack from now on, and tells the plan of them.

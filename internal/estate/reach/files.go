@@ -4,10 +4,9 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-)
 
-// DeclarationsName is the file that declares stacks.
-const DeclarationsName = "plinth.hcl"
+	"github.com/plinth-iac/plinth/internal/estate/layout"
+)
 
 const separator = string(filepath.Separator)
 
@@ -26,5 +25,5 @@ var fileCall = regexp.MustCompile(`file\w*\s*\(`)
 // isSetting reports whether a file is one that plinth itself reads for some stack, and so is hardly another's data.
 func isSetting(path string) bool {
 	name := filepath.Base(path)
-	return isConfiguration(name) || name == ".terraform.lock.hcl" || name == DeclarationsName || strings.HasSuffix(name, ".tfvars")
+	return isConfiguration(name) || name == ".terraform.lock.hcl" || name == layout.FileName || strings.HasSuffix(name, ".tfvars")
 }

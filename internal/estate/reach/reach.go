@@ -78,7 +78,7 @@ func (f *Finder) belongs(path, module string) bool {
 	switch {
 	case isConfiguration(name):
 		return filepath.Dir(path) == module
-	case isProse(name) || name == DeclarationsName || f.assigned[path]:
+	case isProse(name) || name == layout.FileName || f.assigned[path]:
 		return false
 	}
 	for dir := filepath.Dir(path); len(dir) > len(module); dir = filepath.Dir(dir) {
@@ -102,9 +102,9 @@ func (f *Finder) MayAlterLayout() bool {
 	_, found := f.changes.find("", func(path string) bool {
 		_, err := f.env.Stat(path)
 		name := filepath.Base(path)
-		return name == DeclarationsName || isConfiguration(name) && err != nil
+		return name == layout.FileName || isConfiguration(name) && err != nil
 	})
-	declarations, _ := f.env.ReadFile(DeclarationsName) // it is optional
+	declarations, _ := f.env.ReadFile(layout.FileName) // it is optional
 	return found || len(f.changes.paths) > 0 && fileCall.Match(declarations)
 }
 
