@@ -8,6 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/estate/upstream"
 	"github.com/plinth-iac/plinth/internal/lang/eval"
 	"github.com/plinth-iac/plinth/internal/object/change"
@@ -36,7 +37,23 @@ func (pl *planner) noteUpstream() hcl.Diagnostics {
 			pl.hideOutputs(c, from)
 		}
 	}
-	return nil
+	return pl.checkPassedOn()
+}
+
+// checkPassedOn warns of an output that gives away another stack's secret. State will not say that it is one, so a run without this stack shows it.
+func (pl *planner) checkPassedOn() (diags hcl.Diagnostics) {
+	if pl.previous != nil || len(pl.plan.upstreamSecrets) == 0 {
+		return nil
+	}
+	hidden := pl.plan.upstreamSecrets.Set()
+	for _, o := range pl.plan.Outputs {
+		if !o.AfterSensitive && o.After != cty.NilVal && hidden.Taints(o.After) {
+			diags = append(diags, diag.Warning(nil, "Output passes on a secret",
+				"The output %q holds a sensitive output of another stack. A stack that reads it will show that text whenever this stack is not in the run. "+
+					"Give the output sensitive = true.", o.Name)...)
+		}
+	}
+	return diags
 }
 
 // readForSecrets repeats the last read of each remote state that the plan has not read, such as one that is removed or
