@@ -54,6 +54,9 @@ func (e *Estate) newApplying(stacks []*layout.Stack, f ApplyOptions) *applying {
 
 // Apply plans the stacks, asks once for approval, and makes the changes. History records them under the name operation.
 func (e *Estate) Apply(operation string, f ApplyOptions) (Outcome, error) {
+	if err := e.report(checkDestroyed(f.Mode, f.Changed)); err != nil {
+		return Outcome{}, err
+	}
 	sel, err := e.Select(f.Changed)
 	if err != nil {
 		return Outcome{}, err

@@ -14,7 +14,16 @@ import (
 	"github.com/plinth-iac/plinth/state"
 )
 
+// checkDestroyed refuses to let -changed choose what is destroyed, since it selects a stack whenever it is unsure.
+func checkDestroyed(mode plan.Mode, changed string) hcl.Diagnostics {
+	if mode != plan.Destroy || changed == "" {
+		return nil
+	}
+	return diag.Error(nil, "Cannot destroy with -changed", "-changed may select stacks that the change does not touch. Name those to destroy with -only.")
+}
+
 // checkReaders refuses to destroy a stack that is followed by one which keeps its objects.
+// A stack between them may have none, and only pass outputs on.
 func (e *Estate) checkReaders(made *joint.Plan) (diags hcl.Diagnostics) {
 	if made.Mode != plan.Destroy {
 		return nil
@@ -24,12 +33,13 @@ func (e *Estate) checkReaders(made *joint.Plan) (diags hcl.Diagnostics) {
 		destroys[planned.Name] = planned.Plan.HasChanges()
 	}
 	for _, s := range e.Layout.Stacks {
-		at := slices.IndexFunc(s.Upstream, func(edge layout.Edge) bool { return destroys[edge.From.Name] })
+		followed := ancestors(s)
+		at := slices.IndexFunc(followed, func(before *layout.Stack) bool { return destroys[before.Name] })
 		if _, selected := destroys[s.Name]; selected || at < 0 {
 			continue
 		}
 		const summary, advice = "Another stack still needs this one", "Nothing was changed. Destroy that stack first, or both together."
-		name := s.Upstream[at].From.Name
+		name := followed[at].Name
 		switch has, err := e.hasObjects(s); {
 		case err != nil:
 			diags = append(diags, diag.Error(nil, summary, "Stack %s would be destroyed. Stack %s follows it, and its state cannot be read. %s", name, s.Name, advice)...)

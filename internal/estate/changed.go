@@ -90,6 +90,9 @@ func (sel *Selection) keepChanged(ref, also string, names []string) error {
 		if anyReached && s.Unsure() {
 			sel.reached[s] = cmp.Or(sel.reached[s], "which states it reads cannot be told")
 		}
+		if anyReached && len(s.Uninstalled) > 0 {
+			sel.reached[s] = cmp.Or(sel.reached[s], s.Uninstalled[0]+" is not installed, and may read other stacks")
+		}
 		selected[s] = sel.reached[s] != "" || slices.ContainsFunc(s.Upstream, func(edge layout.Edge) bool { return selected[edge.From] })
 		if selected[s] {
 			sel.Stacks = append(sel.Stacks, s)

@@ -60,7 +60,7 @@ func (e *Estate) Plan(f PlanOptions) (*joint.Plan, error) { return e.planAll(f, 
 
 // planAll is the one loop that plans. If held is not nil it plans only those stacks, which the caller has opened, and leaves them open.
 func (e *Estate) planAll(f PlanOptions, held map[*layout.Stack]*stack.Stack) (*joint.Plan, error) {
-	if err := e.report(append(e.checkOptions(f.PlanOptions), stack.CheckOut(f.Out)...)); err != nil {
+	if err := e.report(slices.Concat(e.checkOptions(f.PlanOptions), checkDestroyed(f.Mode, f.Changed), stack.CheckOut(f.Out))); err != nil {
 		return nil, err
 	}
 	if _, err := e.Select(f.Changed); err != nil {

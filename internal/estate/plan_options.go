@@ -53,6 +53,7 @@ func (e *Estate) member(s *layout.Stack) *stack.Member {
 		place = s.Place
 	}
 	return &stack.Member{
+		Name:      s.Name,
 		Constants: constantInputs(s),
 		Shared:    e.shared,
 		Place:     place,

@@ -9,7 +9,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/plinth-iac/plinth/internal/diag"
-	"github.com/plinth-iac/plinth/internal/estate/joint"
 	"github.com/plinth-iac/plinth/internal/estate/layout"
 	"github.com/plinth-iac/plinth/internal/review/rules"
 )
@@ -32,8 +31,7 @@ func (e *Estate) checkWaivers() (diags hcl.Diagnostics) {
 	stacks := e.Layout.Stacks
 	if len(e.opts.Waivers) > 0 && len(stacks) > 1 {
 		w := e.opts.Waivers[0]
-		return diag.Error(nil, "Waiver names no stack", "With several stacks, a waiver says which one it is for, as in -waive='%s:%s'.",
-			w.Rule, joint.Address("STACK", w.Addr.String()))
+		return diag.Error(nil, "Waiver names no stack", "With several stacks, a waiver says which one it is for, as in -waive=%s.", w.Option("STACK"))
 	}
 	names := map[string]bool{}
 	for _, s := range stacks {

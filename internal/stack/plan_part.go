@@ -16,6 +16,7 @@ import (
 
 // Member is what a stack must know when it runs as one of many.
 type Member struct {
+	Name string
 	// Constants are the inputs from plinth.hcl that read no other stack.
 	Constants map[string]cty.Value
 	// Shared is what the command line gives to all stacks. One that does not declare such a variable passes over it.
@@ -24,6 +25,14 @@ type Member struct {
 	Place string
 	// CheckRead fails if the state in a place is that of a stack which this one is not known to follow. It may be called concurrently.
 	CheckRead func(place string) error
+}
+
+// memberName is "" for a stack that runs alone.
+func (s *Stack) memberName() string {
+	if s.opts.Member == nil {
+		return ""
+	}
+	return s.opts.Member.Name
 }
 
 // PartOptions are what a joint plan asks of one stack.

@@ -32,7 +32,7 @@ func (s *Stack) enforceRules(made *plan.Plan, unshown bool) error {
 	if !made.Rules.Failed() {
 		return nil
 	}
-	refusal := made.Rules.Refusal(false)
+	refusal := made.Rules.RefusalIn(s.memberName(), false)
 	if unshown {
 		s.say("%s.", refusal[0].Summary)
 	} else {
@@ -46,7 +46,7 @@ func (s *Stack) enforceOnSaved(made *plan.Plan, pool *providers.Pool) (*plan.Pla
 	s.opts.Secrets.AddFunc(made.Secrets)
 	for _, w := range s.opts.Waivers {
 		if !slices.Contains(made.Rules.Waivers, w) && !slices.Contains(made.Rules.Unused, w) {
-			return nil, s.fail("Waiver is not in the saved plan", "A waiver is reviewed with its plan. Make a new plan with -waive=%s.", w)
+			return nil, s.fail("Waiver is not in the saved plan", "A waiver is reviewed with its plan. Make a new plan with -waive=%s.", w.Option(s.memberName()))
 		}
 	}
 	if len(s.ruleFiles) > 0 {
@@ -58,7 +58,7 @@ func (s *Stack) enforceOnSaved(made *plan.Plan, pool *providers.Pool) (*plan.Pla
 		made = held
 	}
 	if made.Rules.Failed() {
-		_ = s.report(made.Rules.Refusal(true)) // always a failure
+		_ = s.report(made.Rules.RefusalIn(s.memberName(), true)) // always a failure
 		return nil, ErrRuleFailed
 	}
 	return made, nil

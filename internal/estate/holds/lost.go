@@ -51,18 +51,19 @@ func (h *holder) isIgnored() bool {
 	}))
 }
 
-// checkUnplanned refuses to delete what a stack without a plan reads, since nothing tells what that holds.
+// checkUnplanned refuses to delete what a stack outside the plan reads, since nothing tells what that holds.
+// One within it whose planning failed has stopped the run already.
 func (ns names) checkUnplanned(s *stack) (diags hcl.Diagnostics) {
-	if s.plan != nil {
+	if s.part != nil {
 		return nil
 	}
 	for i, edge := range s.Upstream {
 		source := s.upstream[i]
 		for _, o := range source.outputsRead(edge) {
-			if n := ns.firstDeleted(source, o); n != nil {
+			if n := ns.firstDeleted(source, o); n != nil && !isWithdrawn(o, edge) {
 				diags = append(diags, diag.Error(diag.At(edge.Source), "Cannot tell whether a deleted object is in use",
-					"The plan deletes %s. Stack %s reads it from the output %s of stack %s, and %s.\n\n%s",
-					n.stack.describe(n.deleted[0]), s.Name, o.Name, source.Name, s.whyUnplanned(), s.howToPlan())...)
+					"The plan deletes %s. Stack %s reads it from the output %s of stack %s, and is not part of this plan.\n\nPlan both stacks together.",
+					n.stack.describe(n.deleted[0]), s.Name, o.Name, source.Name)...)
 			}
 		}
 	}
@@ -89,10 +90,10 @@ func checkWithdrawnOutputs(stacks []*stack) (diags hcl.Diagnostics) {
 		}
 		for i, edge := range s.Upstream {
 			for _, o := range s.upstream[i].outputsRead(edge) {
-				if o.Action == plan.Delete && slices.Contains(edge.Outputs, o.Name) {
+				if isWithdrawn(o, edge) {
 					diags = append(diags, diag.Error(diag.At(edge.Source), "A removed output is still read",
-						"Stack %s stops exporting %s. Stack %s reads that, and %s.\n\nKeep the output, or remove its last use in the same run.",
-						edge.From.Name, o.Name, s.Name, s.whyUnplanned())...)
+						"Stack %s stops exporting %s. Stack %s reads that, and is not part of this plan.\n\nKeep the output, or remove its last use in the same run.",
+						edge.From.Name, o.Name, s.Name)...)
 				}
 			}
 		}
@@ -110,16 +111,7 @@ func (s *stack) outputsRead(edge layout.Edge) []*plan.OutputChange {
 	})
 }
 
-func (s *stack) whyUnplanned() string {
-	if s.part == nil {
-		return "is not part of this plan"
-	}
-	return "could not be planned"
-}
-
-func (s *stack) howToPlan() string {
-	if s.part == nil {
-		return "Plan again without -changed."
-	}
-	return "Mend that stack, and plan again."
+// isWithdrawn reports whether an output that an edge names is removed.
+func isWithdrawn(o *plan.OutputChange, edge layout.Edge) bool {
+	return o.Action == plan.Delete && slices.Contains(edge.Outputs, o.Name)
 }

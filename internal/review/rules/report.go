@@ -102,7 +102,10 @@ func (r Report) Failed() bool {
 }
 
 // Refusal is the error for a plan that has Failed. It lists the first failures, unless the plan has just shown them.
-func (r Report) Refusal(listed bool) hcl.Diagnostics {
+func (r Report) Refusal(listed bool) hcl.Diagnostics { return r.RefusalIn("", listed) }
+
+// RefusalIn is Refusal for one of several stacks, whose name a waiver needs.
+func (r Report) RefusalIn(stack string, listed bool) hcl.Diagnostics {
 	const most = 20
 	failures := r.Results[:r.Count(Failed)]
 	var list strings.Builder
@@ -119,8 +122,17 @@ func (r Report) Refusal(listed bool) hcl.Diagnostics {
 	if failures[len(failures)-1].Rule != failures[0].Rule {
 		summary += " and others"
 	}
+	waiver := Waiver{failures[0].Rule, failures[0].Addr.Instance}
 	return diag.Error(nil, summary, "%sIt cannot be applied, so none of its changes was made. To make an exception, plan again with a waiver:\n\n  -waive=%s",
-		list.String(), quoted(Waiver{failures[0].Rule, failures[0].Addr.Instance}.String()))
+		list.String(), waiver.Option(stack))
+}
+
+// Option is the value of -waive, as a shell takes it. stack is "" for one that runs alone.
+func (w Waiver) Option(stack string) string {
+	if stack == "" {
+		return quoted(w.String())
+	}
+	return quoted(w.Rule + ":[" + stack + "] " + w.Addr.String())
 }
 
 // quoted keeps a shell from reading the quotes and brackets of a key.
