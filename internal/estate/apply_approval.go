@@ -124,9 +124,6 @@ func (a *applying) dropRepeats(made *joint.Plan) (dropped bool) {
 
 // admit refuses a plan that goes beyond its reviews in any stack.
 func (a *applying) admit(made *joint.Plan) error {
-	if err := a.report(a.checkReaders(made)); err != nil {
-		return err
-	}
 	var matched []string
 	for _, whole := range a.reviews {
 		digests := made.Digests()

@@ -52,6 +52,9 @@ func (a *applying) applySaved(saved *joint.Plan, parts map[*layout.Stack]*joint.
 	if err := a.checkFresh(); err != nil {
 		return err
 	}
+	if err := a.report(a.checkReaders(saved)); err != nil {
+		return err
+	}
 	if err := a.admit(saved); err != nil {
 		return err
 	}

@@ -19,8 +19,6 @@ type decision struct {
 	// why is "" for a stack that is left out. Its outputs are then those in its state.
 	why     string
 	outputs map[string]cty.Value
-	// applied means that the change may have been applied already, to a stack upstream.
-	applied bool
 	// losing names a stack upstream that deletes something which it exports.
 	losing string
 }
@@ -36,7 +34,7 @@ func (p *planning) needed(s *layout.Stack) bool {
 	for _, edge := range s.Upstream {
 		if upstream := sel.decision(edge.From); upstream != nil {
 			edges = append(edges, edge)
-			d.follow(edge, upstream, p.planOf(edge.From), sel.Reached(edge.From))
+			d.follow(edge, upstream, p.planOf(edge.From))
 		}
 	}
 	if d.why == "" {
@@ -65,8 +63,7 @@ func (sel *Selection) decision(s *layout.Stack) *decision {
 }
 
 // follow takes in what a stack upstream will do. made is nil if it was left out.
-func (d *decision) follow(edge layout.Edge, upstream *decision, made *plan.Plan, reached bool) {
-	d.applied = d.applied || upstream.applied || reached && (made == nil || !made.HasChanges())
+func (d *decision) follow(edge layout.Edge, upstream *decision, made *plan.Plan) {
 	if upstream.losing != "" {
 		d.losing = upstream.losing
 	}
@@ -104,11 +101,11 @@ func (p *planning) behind(s *layout.Stack, d *decision, edges []layout.Edge) str
 			continue
 		}
 		outputs := p.outputsOf(edge.From)
-		reads, input := last.Reads[edge.From.Place], takesInput(s, edge.From)
+		reads := last.Reads[edge.From.Place]
 		switch {
 		case last.Never:
 			return "it has never been applied"
-		case input && d.applied, !input && len(reads) == 0: // state has no record of an input
+		case len(reads) == 0 || takesInput(s, edge.From): // state has no record of an input
 			return fmt.Sprintf("its state does not say what it last read from %s", edge.From.Name)
 		case slices.ContainsFunc(reads, func(read stack.RemoteRead) bool { return outdated(read, outputs, edge) }):
 			return fmt.Sprintf("the outputs of %s have changed since it was applied", edge.From.Name)

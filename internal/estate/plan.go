@@ -196,6 +196,9 @@ func (p *planning) join(stacks []*layout.Stack, errs map[*layout.Stack]error) (*
 		failure = p.report(diag.Error(nil, "Operation cancelled", "Planning was interrupted before it reached every stack. Nothing was changed."))
 	}
 	diags := p.orderDeletes(made)
+	if failure == nil {
+		diags = append(diags, p.checkReaders(made)...)
+	}
 	made.Diagnostics = slices.Concat(p.selection.Diagnostics, diags)
 	return made, cmp.Or(failure, p.report(diags), refusal)
 }
