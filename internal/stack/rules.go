@@ -33,9 +33,12 @@ func (s *Stack) enforceRules(made *plan.Plan, unshown bool) error {
 		return nil
 	}
 	refusal := made.Rules.RefusalIn(s.memberName(), false)
-	if unshown {
+	switch {
+	case unshown && s.opts.Member != nil: // an error would count as a failure to plan
+		s.say("%s. %s", refusal[0].Summary, refusal[0].Detail)
+	case unshown:
 		s.say("%s.", refusal[0].Summary)
-	} else {
+	default:
 		_ = s.report(refusal) // always a failure
 	}
 	return ErrRuleFailed
