@@ -52,6 +52,9 @@ func (a *applying) applySaved(saved *joint.Plan, parts map[*layout.Stack]*joint.
 	if err := a.checkFresh(); err != nil {
 		return err
 	}
+	if err := a.report(a.checkReaders(saved)); err != nil {
+		return err
+	}
 	if err := a.admit(saved); err != nil {
 		return err
 	}
@@ -116,7 +119,7 @@ func (a *applying) checkFresh() error {
 func (a *applying) outside(s *layout.Stack) map[string]stack.Reliance {
 	found := map[string]stack.Reliance{}
 	for _, edge := range s.Upstream {
-		if a.parts[edge.From] != nil {
+		if a.parts[edge.From] != nil || edge.From.Place == "" {
 			continue
 		}
 		reads := func(output string) bool {

@@ -60,7 +60,7 @@ func (e *Estate) Plan(f PlanOptions) (*joint.Plan, error) { return e.planAll(f, 
 
 // planAll is the one loop that plans. If held is not nil it plans only those stacks, which the caller has opened, and leaves them open.
 func (e *Estate) planAll(f PlanOptions, held map[*layout.Stack]*stack.Stack) (*joint.Plan, error) {
-	if err := e.report(append(e.checkOptions(f.PlanOptions), stack.CheckOut(f.Out)...)); err != nil {
+	if err := e.report(slices.Concat(e.checkOptions(f.PlanOptions), checkDestroyed(f.Mode, f.Changed), stack.CheckOut(f.Out))); err != nil {
 		return nil, err
 	}
 	if _, err := e.Select(f.Changed); err != nil {
@@ -120,6 +120,9 @@ func (p *planning) planStack(s *layout.Stack) error {
 		case err != nil:
 			return err
 		}
+	}
+	if p.opts.Planning != nil {
+		p.opts.Planning(s)
 	}
 	f.Feed, f.InputErrors = p.feed(s)
 	if p.base != nil {
@@ -193,6 +196,9 @@ func (p *planning) join(stacks []*layout.Stack, errs map[*layout.Stack]error) (*
 		failure = p.report(diag.Error(nil, "Operation cancelled", "Planning was interrupted before it reached every stack. Nothing was changed."))
 	}
 	diags := p.orderDeletes(made)
+	if failure == nil {
+		diags = append(diags, p.checkReaders(made)...)
+	}
 	made.Diagnostics = slices.Concat(p.selection.Diagnostics, diags)
 	return made, cmp.Or(failure, p.report(diags), refusal)
 }
