@@ -41,6 +41,8 @@ func (d *decoder) module(dir *directory) {
 			d.provider(b)
 		case "resource", "data", "ephemeral":
 			d.resource(b, nil)
+		case "list":
+			d.listBlock(b)
 		case "check":
 			d.check(b)
 		case "moved":

@@ -59,6 +59,8 @@ type Options struct {
 	// DraftImports adds a Draft resource for each import target that the root module
 	// lacks, so that its configuration can be generated. Only an Adopt plan accepts one.
 	DraftImports bool
+	// Query is for the engine. It adds the root module's query files, whose list blocks no plan can run.
+	Query bool
 	// Home is the project's home tool, OpenTofu unless it is set. A Snapshot has its own.
 	Home tool.Home
 }
@@ -180,6 +182,9 @@ func newModule(dir string) *tree.Module {
 
 func (l *loader) load(m *tree.Module) {
 	dir := l.directory(m.Dir)
+	if m.Call == nil && l.opts.Query {
+		l.addQueryFiles(m.Dir, dir)
+	}
 	switch {
 	case m.Call == nil && dir.err != nil:
 		l.add(diag.Error(nil, "Unreadable configuration directory", "The directory %q cannot be read: %s.", m.Dir, dir.err))

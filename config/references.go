@@ -273,6 +273,10 @@ func resourceAt(traversal hcl.Traversal) (r addr.Resource, steps int, ok bool) {
 func (l *linker) resource(use syntax.Use, at place) tree.Ref {
 	ref := tree.Ref{Kind: tree.RefResource, Traversal: use.Traversal, Range: use.Range}
 	name, steps, ok := resourceAt(use.Traversal)
+	if name.Type == "list" && steps == 2 && tree.IsQueryFile(use.Range.Filename) { // elsewhere, it may be a resource type
+		name.Mode, name.Type, steps = tree.List, name.Name, 3
+		name.Name, ok = syntax.Name(use.Traversal, 2)
+	}
 	if !ok {
 		l.fail(ref.Range, "Invalid reference", "A resource is written TYPE.NAME, data.TYPE.NAME or ephemeral.TYPE.NAME. "+
 			"If %q is meant as text, put it in quotes.", use.Traversal.RootName())

@@ -250,7 +250,7 @@ func (pl *planner) gatherSchemas() (diags hcl.Diagnostics) {
 	p.Schemas = providers.Schemas{}
 	need := func(provider addr.Provider, r addr.Resource, subject *hcl.Range) {
 		key := providers.SchemaKey{Provider: provider, TypeName: providers.TypeName{Mode: r.Mode, Name: r.Type}}
-		if p.Schemas[key] != nil {
+		if p.Schemas[key] != nil || r.Mode == tree.List { // a query's Adopt plan passes over its lists
 			return
 		}
 		schema, found := pl.Pool.Schema(provider, key.TypeName, subject)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/lang/tree"
 )
 
 // Catalog is all that a provider offers. It is immutable.
@@ -25,7 +26,7 @@ type Catalog struct {
 func (c *Catalog) schema(provider addr.Provider, name TypeName, subject *hcl.Range) (*Schema, hcl.Diagnostics) {
 	load, ok := c.Types[name]
 	if !ok {
-		noun := [...]string{addr.Managed: "resource type", addr.Data: "data source", addr.Ephemeral: "ephemeral resource"}[name.Mode]
+		noun := [...]string{addr.Managed: "resource type", addr.Data: "data source", addr.Ephemeral: "ephemeral resource", tree.List: "list"}[name.Mode]
 		return nil, diag.Error(subject, "Invalid "+noun, "The provider %s has no %s %q.%s", provider.Short(), noun, name.Name, c.suggest(name))
 	}
 	schema, err := load()

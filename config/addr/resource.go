@@ -17,7 +17,7 @@ const (
 )
 
 // String is the mode as state and plan JSON spell it.
-func (m Mode) String() string { return [...]string{"managed", "data", "ephemeral"}[m] }
+func (m Mode) String() string { return [...]string{"managed", "data", "ephemeral", "list"}[m] }
 
 // Resource names a resource block within its module.
 type Resource struct {

@@ -136,8 +136,8 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetOut(a.ui.out)
 	addSection(root, "Plan and apply:", a.initCommand(), a.validateCommand(), a.planCommand(), a.applyCommand(), a.destroyCommand())
 	addSection(root, "Review a plan:", a.showCommand(), a.explainCommand(), a.diffCommand(), a.reviewCommand())
-	addSection(root, "Inspect and edit state:", a.outputCommand(), a.statusCommand(), a.discoverCommand(), a.importCommand(), a.refreshCommand(),
-		a.stateCommand(), a.workspaceCommand(), a.taintCommand(), a.untaintCommand(), a.forceUnlockCommand())
+	addSection(root, "Inspect and edit state:", a.outputCommand(), a.statusCommand(), a.discoverCommand(), a.queryCommand(), a.importCommand(),
+		a.refreshCommand(), a.stateCommand(), a.workspaceCommand(), a.taintCommand(), a.untaintCommand(), a.forceUnlockCommand())
 	addSection(root, "Work on the configuration:", a.fmtCommand(), a.consoleCommand(), a.stacksCommand(), a.graphCommand(),
 		a.getCommand(), a.providersCommand())
 	root.AddCommand(a.versionCommand(), a.completionCommand())

@@ -52,8 +52,7 @@ func (a *app) discoverCommand() *cobra.Command {
 	flags.DurationVar(&f.search.Timeout, "timeout", 2*time.Minute, "give up on a type that gives no result for `DURATION`")
 	flags.BoolVar(&f.all, "all", false, "subtract what any stack of the repository manages")
 	flags.StringArray(onlyFlag, nil, "with -all, list only through the stacks with this `NAME` or pattern; may be repeated")
-	flags.StringVar(&f.Out, "generate-config-out", "", "write import blocks and configuration to `FILE`, which must not exist")
-	flags.BoolVar(&f.SetApart, "include-set-apart", false, "with -generate-config-out, also adopt the objects that are set apart")
+	registerAdoption(cmd, &f.DiscoverOptions)
 	flags.BoolVar(&f.asJSON, "json", false, "print JSON")
 	flags.BoolVar(&f.detailed, "detailed-exitcode", false, "exit with 2 if any object is unmanaged")
 	cmd.RunE = func(*cobra.Command, []string) error {
@@ -84,12 +83,25 @@ func (f discoverFlags) check(cmd *cobra.Command) error {
 		return errors.New("-type needs a pattern")
 	case f.search.Timeout <= 0:
 		return errors.New("-timeout must be more than 0")
-	case flags.Changed("generate-config-out") && f.Out == "", flags.Changed("ignore-file") && f.ignoreFile == "":
+	case flags.Changed("ignore-file") && f.ignoreFile == "":
+		return errors.New("a file's name cannot be empty")
+	case flags.Changed(onlyFlag) && !f.all:
+		return errors.New("-only needs -all")
+	}
+	return checkAdoption(cmd, f.DiscoverOptions)
+}
+
+func registerAdoption(cmd *cobra.Command, f *stack.DiscoverOptions) {
+	cmd.Flags().StringVar(&f.Out, "generate-config-out", "", "write import blocks and configuration to `FILE`, which must not exist")
+	cmd.Flags().BoolVar(&f.SetApart, "include-set-apart", false, "with -generate-config-out, also adopt the objects that are set apart")
+}
+
+func checkAdoption(cmd *cobra.Command, f stack.DiscoverOptions) error {
+	switch {
+	case cmd.Flags().Changed("generate-config-out") && f.Out == "":
 		return errors.New("a file's name cannot be empty")
 	case f.SetApart && f.Out == "":
 		return errors.New("-include-set-apart needs -generate-config-out")
-	case flags.Changed(onlyFlag) && !f.all:
-		return errors.New("-only needs -all")
 	}
 	return checkParallelism(f.Parallelism)
 }

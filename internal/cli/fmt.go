@@ -30,7 +30,7 @@ const (
 	overlayEnding = ".plinth.hcl"
 )
 
-var formattable = []string{".tf", ".tofu", ".tfvars", ".tftest.hcl", ".tofutest.hcl", overlayEnding}
+var formattable = []string{".tf", ".tofu", ".tfvars", ".tftest.hcl", ".tofutest.hcl", ".tfquery.hcl", overlayEnding}
 
 // formatter is one run of fmt.
 type formatter struct {

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/plinth-iac/plinth/internal/diag"
@@ -10,7 +12,7 @@ import (
 )
 
 func (a *app) validateCommand() *cobra.Command {
-	var asJSON bool
+	var asJSON, query bool
 	cmd := &cobra.Command{
 		Use:     "validate",
 		Short:   "Check the configuration, without state or credentials",
@@ -18,12 +20,23 @@ func (a *app) validateCommand() *cobra.Command {
 		Args:    a.arguments(0, 0),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
+	cmd.Flags().BoolVar(&query, "query", false, "check the .tfquery.hcl files too")
 	cmd.Flags().Bool("no-tests", true, "skip test files, as plinth always does")
 	refuseFlags(cmd, "plinth does not read test files", "test-directory")
 	a.registerRuleFiles(cmd)
 	a.ui.registerDiagnosticFlags(cmd)
-	a.onStack(cmd, func(s *stack.Stack, _ []string) error { return a.validate(s, asJSON) })
-	return a.orOnAll(cmd, func(e *estate.Estate, sel *estate.Selection) error { return a.validateAll(e, sel, asJSON) })
+	a.onStack(cmd, func(s *stack.Stack, _ []string) error {
+		if query {
+			s.ReadQueries()
+		}
+		return a.validate(s, asJSON)
+	})
+	return a.orOnAll(cmd, func(e *estate.Estate, sel *estate.Selection) error {
+		if query {
+			return a.usageError(cmd, errors.New("-query checks one stack, so it cannot go with -all"))
+		}
+		return a.validateAll(e, sel, asJSON)
+	})
 }
 
 func (a *app) validate(s *stack.Stack, asJSON bool) error {

@@ -27,7 +27,7 @@ func (s *Stack) load(opts config.Options) (diags hcl.Diagnostics) {
 
 func (s *Stack) read(opts config.Options) (*config.Config, hcl.Diagnostics) {
 	opts.Env, opts.Dir, opts.Inputs, opts.Workspace = s.env, ".", s.inputs, s.workspace
-	opts.RuleFiles = s.ruleFiles
+	opts.RuleFiles, opts.Query = s.ruleFiles, s.readsQueries
 	opts.Functions = funcs.Table(funcs.Options{Env: s.env, Pure: true})
 	if s.opts.MayAsk {
 		opts.Ask = s.askVariable

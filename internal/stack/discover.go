@@ -24,17 +24,29 @@ type DiscoverOptions struct {
 
 // Discover has the stack's providers list for a search, under the given name. It takes no lock, and ends its plugins.
 func (s *Stack) Discover(search *discover.Search, name string, f DiscoverOptions) error {
-	if f.Out != "" {
-		if err := s.checkNewConfig("Invalid -generate-config-out option", f.Out); err != nil {
-			return err
-		}
-	}
-	if err := s.report(s.load(config.Options{DraftImports: true})); err != nil {
+	if err := s.loadToList(f.Out); err != nil {
 		return err
 	}
 	if s.config.Empty() {
 		return s.fail("No configuration files", "%s To search with the providers of the stacks below it, pass -all.", s.NoConfiguration())
 	}
+	return s.withProviders(f.Parallelism, func(opts plan.Options) error {
+		return s.report(search.Ask(upstream.With(s.ctx, s.feed), name, opts))
+	})
+}
+
+// loadToList first checks the name of the file that is to be generated, if any.
+func (s *Stack) loadToList(out string) error {
+	if out != "" {
+		if err := s.checkNewConfig("Invalid -generate-config-out option", out); err != nil {
+			return err
+		}
+	}
+	return s.report(s.load(config.Options{DraftImports: true}))
+}
+
+// withProviders gives list all that it takes to configure the stack's providers, and then ends them.
+func (s *Stack) withProviders(parallelism int, list func(plan.Options) error) error {
 	snapshot, err := s.ReadState()
 	if err != nil {
 		return err
@@ -46,9 +58,7 @@ func (s *Stack) Discover(search *discover.Search, name string, f DiscoverOptions
 		return err
 	}
 	s.addStoredSecrets(snapshot, found.Pool)
-	return s.report(search.Ask(upstream.With(s.ctx, s.feed), name, plan.Options{
-		Config: s.config, State: snapshot, Pool: found.Pool, Variables: variables, Workspace: s.workspace, Parallelism: f.Parallelism,
-	}))
+	return list(plan.Options{Config: s.config, State: snapshot, Pool: found.Pool, Variables: variables, Workspace: s.workspace, Parallelism: parallelism})
 }
 
 // Holdings is one workspace's state, with the configuration as far as it can be read.

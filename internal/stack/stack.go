@@ -67,6 +67,7 @@ type Stack struct {
 	workspace    string
 	inputs       config.Inputs
 	ruleFiles    []config.RuleFile
+	readsQueries bool
 	// evidence tells the home tool. backendOptions, which only Init has, may be needed to reach the state in it.
 	evidence       evidence
 	backendOptions BackendOptions

@@ -45,6 +45,8 @@ type Options struct {
 type Search struct {
 	opts     Options
 	patterns []*regexp.Regexp
+	// query is nil unless list blocks choose the listings.
+	query *Query
 
 	// sources are in the order in which they were asked.
 	sources  []*source

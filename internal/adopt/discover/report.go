@@ -110,6 +110,15 @@ func (s *Search) Report() (*Report, hcl.Diagnostics) {
 	if diags := s.checkAsked(); diags.HasErrors() {
 		return nil, diags
 	}
+	r := s.sortOut()
+	r.Summary.Types = s.countListed()
+	r.Interrupted, r.Failed, r.NotListed = s.interrupted(), s.failures(), s.notListed()
+	r.Complete = !slices.ContainsFunc(r.Failed, func(f Failure) bool { return !f.Accepted })
+	return r, append(s.warnings, s.doubts()...)
+}
+
+// sortOut is the part of a report that is about objects.
+func (s *Search) sortOut() *Report {
 	r := &Report{FormatVersion: "1.0", Unmanaged: []*Object{}, SetApart: []*Object{}, search: s, claims: s.compare()}
 	for o := range s.objects() {
 		if o.first == o && o.of.wanted && !o.absent && o.orAbove(s.hasTags) {
@@ -119,10 +128,8 @@ func (s *Search) Report() (*Report, hcl.Diagnostics) {
 	for _, objects := range [][]*Object{r.Unmanaged, r.SetApart} {
 		slices.SortStableFunc(objects, func(a, b *Object) int { return cmp.Or(cmp.Compare(a.Type, b.Type), cmp.Compare(a.Name, b.Name)) })
 	}
-	r.Summary.Unmanaged, r.Summary.SetApart, r.Summary.Types = len(r.Unmanaged), len(r.SetApart), s.countListed()
-	r.Interrupted, r.Failed, r.NotListed = s.interrupted(), s.failures(), s.notListed()
-	r.Complete = !slices.ContainsFunc(r.Failed, func(f Failure) bool { return !f.Accepted })
-	return r, append(s.warnings, s.doubts()...)
+	r.Summary.Unmanaged, r.Summary.SetApart = len(r.Unmanaged), len(r.SetApart)
+	return r
 }
 
 func (r *Report) add(o *object) {

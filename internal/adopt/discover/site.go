@@ -52,13 +52,20 @@ func (s *Search) evaluate(ctx context.Context, stack string, opts plan.Options) 
 	}
 	st.walk = program.NewWalk(ctx, st, eval.Options{
 		Variables: opts.Variables, Workspace: opts.Workspace, Pool: opts.Pool, Functions: funcs.Options{Pure: true},
-		Selection:  program.Targeted(st.neededBlocks(), func(addr.ProviderConfig) bool { return true }),
+		Selection:  st.selection(program),
 		Conditions: eval.Skip,
 		Imports:    func(*tree.Import) bool { return true },
 		Lineage:    func() string { return opts.State.Lineage },
 	})
 	st.walk.Run(ctx, st.walk.Graph, opts.Parallelism)
 	return st, diags
+}
+
+// selection leaves out, for a query, whatever its lists and its report do not need.
+func (st *site) selection(program *eval.Program) eval.Selection {
+	q, needed := st.search.query, st.neededBlocks()
+	return program.Targeted(func(block addr.Block) bool { return block.Mode == tree.List || needed(block) && (q == nil || q.Adopts) },
+		func(addr.ProviderConfig) bool { return q == nil })
 }
 
 func (st *site) neededBlocks() func(addr.Block) bool {
@@ -86,6 +93,9 @@ func (st *site) KeysUnknown(hcl.Diagnostics) hcl.Diagnostics { return nil }
 
 func (st *site) Instance(i *eval.Instance) graph.Result {
 	i.SetUnknown()
+	if i.Addr.Mode == tree.List {
+		return st.walk.Outcome(st.runList(i))
+	}
 	if i.Addr.Mode == addr.Data {
 		return st.walk.Outcome(st.readData(i))
 	}

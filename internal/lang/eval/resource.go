@@ -12,6 +12,7 @@ import (
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/lang/decode"
 	"github.com/plinth-iac/plinth/internal/lang/tree"
+	"github.com/plinth-iac/plinth/internal/provider/lists"
 	"github.com/plinth-iac/plinth/internal/storage/depset"
 	"github.com/plinth-iac/plinth/providers"
 )
@@ -53,11 +54,18 @@ func newResource(in *moduleInstance, it *item) *Resource {
 	return r
 }
 
+func (w *Walk) schemaOf(block *tree.Resource) (*providers.Schema, hcl.Diagnostics) {
+	provider, at := block.Provider.Config.Provider, diag.At(block.TypeRange)
+	if block.Addr.Mode == tree.List {
+		return lists.BlockSchema(w.Calls, w.opts.Pool, provider, block.Addr.Type, at)
+	}
+	return w.opts.Pool.Schema(provider, providers.TypeName{Mode: block.Addr.Mode, Name: block.Addr.Type}, at)
+}
+
 func (r *Resource) expand() hcl.Diagnostics {
 	w, block := r.in.walk, r.Config
 	var diags hcl.Diagnostics
-	name := providers.TypeName{Mode: block.Addr.Mode, Name: block.Addr.Type}
-	r.Schema, diags = w.opts.Pool.Schema(block.Provider.Config.Provider, name, diag.At(block.TypeRange))
+	r.Schema, diags = w.schemaOf(block)
 	if diags.HasErrors() || r.deferral == declared {
 		return diags
 	}

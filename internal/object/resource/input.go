@@ -10,6 +10,7 @@ import (
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/lang/eval"
+	"github.com/plinth-iac/plinth/internal/lang/tree"
 	"github.com/plinth-iac/plinth/internal/object/conform"
 	"github.com/plinth-iac/plinth/internal/value/ctyfast"
 	"github.com/plinth-iac/plinth/internal/value/marks"
@@ -58,6 +59,9 @@ func Prepare(ctx context.Context, i *eval.Instance) (Client, Input, hcl.Diagnost
 
 func (c Client) validate(ctx context.Context, marked cty.Value, rules ...TagRule) (Input, hcl.Diagnostics) {
 	plain, sensitive, ephemeral := marks.Split(marked)
+	if c.Addr.Mode == tree.List { // nothing of it is stored
+		return Input{marked: marked, plain: plain}, c.blame(c.validateList(ctx, plain), marked)
+	}
 	plain, diags := c.withOwners(plain, rules)
 	for _, path := range ephemeral {
 		if c.Addr.Mode != addr.Ephemeral && !conform.AllowsEphemeral(c.Schema.Block, path) {

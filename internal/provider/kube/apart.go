@@ -10,7 +10,8 @@ const madeByCluster = "made by the cluster"
 
 // signs are the labels and annotations by which a maker marks its objects.
 var signs = []struct{ key, reason string }{
-	{"tfstate", "holds a state, or its lock"},
+	{"tfstate", "holds a state"},
+	{"plinth-iac.github.io/annex", "holds a state"},
 	{"meta.helm.sh/release-name", "managed by Helm"},
 	{"argocd.argoproj.io/tracking-id", "managed by Argo CD"},
 	{"kustomize.toolkit.fluxcd.io/name", "managed by Flux"},

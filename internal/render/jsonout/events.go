@@ -50,7 +50,8 @@ type message struct {
 	Rule       *ruleResult            `json:"rule,omitempty"`
 	Result     *stackResult           `json:"result,omitempty"`
 	Digest     string                 `json:"digest,omitempty"`
-	Type       string                 `json:"type"`
+	listMembers
+	Type string `json:"type"`
 }
 
 // versions gives the language version under the key of either tool's clients.
