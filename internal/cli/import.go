@@ -16,8 +16,9 @@ func (a *app) importCommand() *cobra.Command {
 		Use:   "import {ADDRESS ID | -from=FILE}",
 		Short: "Bring existing objects under management",
 		Long: "With an address and an id, record that object in state now.\n\n" +
-			"With -from, read rows of address and id from a CSV file, and write an import\n" +
-			"block for each, with configuration for those that have none. Then apply.",
+			"With -from, read a CSV file whose rows are an address or a type and an id, or an\n" +
+			"ARN alone. Write an import block for each, with configuration for those that\n" +
+			"have none. Then apply.",
 		Example: "  plinth import aws_vpc.main vpc-0a1b2c3d\n  plinth import -from=ids.csv",
 	}
 	registerPrompt(cmd)

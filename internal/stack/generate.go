@@ -53,10 +53,11 @@ func (s *Stack) generateDrafts(f PlanOptions) (none generate.Result, err error) 
 	if !slices.ContainsFunc(slices.Collect(maps.Values(s.config.Tree.Root.Resources)), func(r *tree.Resource) bool { return r.Draft }) {
 		return none, nil
 	}
-	found, diags, err := s.lookUpImports(ImportOptions{f.Locking, f.Parallelism})
+	snapshot, err := s.readIdleState(f.Locking)
 	if err != nil {
 		return none, err
 	}
+	found, diags := s.lookUpImports(snapshot, f.Parallelism)
 	defer found.close() // the plan that follows starts its own plugins
 	if diags.HasErrors() {
 		return none, s.report(diags)
@@ -100,10 +101,10 @@ func (s *Stack) writeNewConfig(path string, generated generate.Result) error {
 		return s.fail("Cannot write the generated configuration", "%s.", err)
 	}
 	s.say("\nWrote %s.", render.Inert(path))
-	if len(generated.Secrets) > 0 {
-		s.say("Secrets are not in it. From now on, set these sensitive variables to their present values: %s.",
-			strings.Join(slices.Sorted(maps.Keys(generated.Secrets)), ", "))
+	if generated.Companions > 0 {
+		s.say("It also imports the settings that are resources of their own: %d.", generated.Companions)
 	}
+	s.keepSecrets(generated.Secrets)
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/plinth-iac/plinth/apply"
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/adopt/generate"
 	"github.com/plinth-iac/plinth/internal/lang/tree"
 	"github.com/plinth-iac/plinth/internal/render"
 	"github.com/plinth-iac/plinth/plan"
@@ -41,6 +42,7 @@ func (s *Stack) Import(to addr.Instance, id string, f ImportOptions) error {
 		return ErrRuleFailed
 	}
 	if !diags.HasErrors() {
+		diags = append(diags, generate.Companions(s.ctx, made, found.Pool, f.Parallelism)...)
 		s.describe(made.Digest(), nil)
 		diags = append(diags, s.carryOut(made, apply.Options{Pool: found.Pool})...)
 	}

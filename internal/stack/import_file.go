@@ -11,6 +11,7 @@ import (
 	"github.com/plinth-iac/plinth/internal/adopt/generate"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/plan"
+	"github.com/plinth-iac/plinth/state"
 )
 
 // importFile is a new file of import blocks and configuration, for objects that a listing found.
@@ -35,10 +36,11 @@ func (s *Stack) writeImports(f importFile) ([]leftOut, error) {
 	if diags := s.load(config.Options{DraftImports: true, Imports: imports}); diags.HasErrors() {
 		return nil, s.report(diags)
 	}
-	opts, diags, err := s.lookUpImports(f.ImportOptions)
+	snapshot, err := s.readIdleState(f.Locking)
 	if err != nil {
 		return nil, err
 	}
+	opts, diags := s.lookUpImports(snapshot, f.Parallelism)
 	defer opts.close()
 	left, diags := leaveOut(imports, diags)
 	if diags.HasErrors() || opts.Plan == nil || s.ctx.Err() != nil {
@@ -67,15 +69,12 @@ type lookup struct{ generate.Options }
 
 func (l lookup) close() { _ = l.Pool.Close() } // Close kills what will not go
 
-// lookUpImports finds the objects of the loaded configuration's imports. Without an error, the caller closes the lookup.
-func (s *Stack) lookUpImports(f ImportOptions) (lookup, hcl.Diagnostics, error) {
-	snapshot, err := s.readIdleState(f.Locking)
-	if err != nil {
-		return lookup{}, nil, err
-	}
+// lookUpImports finds the objects of the loaded configuration's imports. The caller closes the lookup.
+func (s *Stack) lookUpImports(snapshot *state.Snapshot, parallelism int) (lookup, hcl.Diagnostics) {
 	// Without -target or -exclude: the configuration does not load until every draft has its block.
-	made, found, diags := s.makePlan("", plan.Options{State: snapshot, Mode: plan.Adopt, Parallelism: f.Parallelism})
-	return lookup{generate.Options{Plan: made, Pool: found.Pool, Parallelism: f.Parallelism, Failed: map[addr.Instance]bool{}}}, diags, nil
+	made, found, diags := s.makePlan("", plan.Options{State: snapshot, Mode: plan.Adopt, Parallelism: parallelism})
+	opts := generate.Options{Plan: made, Pool: found.Pool, Parallelism: parallelism, Failed: map[addr.Instance]bool{}, Taken: s.takenAddresses(snapshot)}
+	return lookup{opts}, diags
 }
 
 // leaveOut makes a warning of the first error about each import, and drops its others.

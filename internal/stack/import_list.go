@@ -3,6 +3,7 @@ package stack
 import (
 	"iter"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -30,24 +31,31 @@ func (s *Stack) ImportList(from, out string, f ImportOptions) error {
 	if err := s.report(s.load(config.Options{DraftImports: true})); err != nil {
 		return err
 	}
-	rows, unfit := s.importable(list.Rows)
-	diags = append(diags, unfit...)
+	rows, untyped := withTypes(list.Rows)
+	rows, unfit := s.importable(rows)
+	diags = slices.Concat(diags, untyped, unfit)
 	if len(rows) == 0 {
 		return s.report(diags)
 	}
-	if loading := s.load(config.Options{DraftImports: true, Imports: rows}); loading.HasErrors() {
-		return s.report(append(diags, loading...))
-	}
-	found, lookups, err := s.lookUpImports(f)
+	snapshot, err := s.readIdleState(f.Locking)
 	if err != nil {
 		return err
 	}
+	unnamed := nameRows(rows, s.takenAddresses(snapshot))
+	byARN := replaceARNs(rows)
+	if loading := s.load(config.Options{DraftImports: true, Imports: rows}); loading.HasErrors() {
+		return s.report(append(diags, loading...))
+	}
+	found, lookups := s.lookUpImports(snapshot, f.Parallelism)
 	defer found.close()
 	diags = append(diags, lookups...)
+	if found.Plan != nil {
+		diags = append(diags, checkARNs(found.Plan, byARN)...)
+	}
 	if diags.HasErrors() {
 		return s.report(diags)
 	}
-	found.Imports = rows
+	found.Imports, found.Unnamed = rows, unnamed
 	generated, generating := generate.Config(s.ctx, found.Options)
 	if err := s.report(append(diags, generating...)); err != nil {
 		return err
@@ -57,6 +65,27 @@ func (s *Stack) ImportList(from, out string, f ImportOptions) error {
 	}
 	s.say("Imports found: %d. Review the file, then run `plinth apply` to adopt them.", generated.Imports)
 	return nil
+}
+
+// nameRows gives the rows that have no name one to be looked up under, and returns those addresses.
+func nameRows(rows []config.GivenImport, taken map[addr.Resource]bool) map[addr.Resource]bool {
+	listed := map[addr.Resource]bool{}
+	var named []*generate.Named
+	for _, row := range rows {
+		listed[row.To.Resource] = true
+		if row.To.Name == "" {
+			named = append(named, &generate.Named{Type: row.To.Type, Key: row.ID})
+		}
+	}
+	generate.Name(named, func(at addr.Resource) bool { return listed[at] || taken[at] })
+	unnamed := map[addr.Resource]bool{}
+	for n, row := range rows {
+		if row.To.Name == "" {
+			rows[n].To.Resource, named = named[0].Addr, named[1:]
+			unnamed[rows[n].To.Resource] = true
+		}
+	}
+	return unnamed
 }
 
 // importable drops the rows that would keep the others from being looked up.

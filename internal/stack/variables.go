@@ -16,6 +16,7 @@ import (
 func (s *Stack) values(wanted func(*tree.Variable) bool) (map[string]cty.Value, hcl.Diagnostics) {
 	root := s.config.Tree.Root
 	s.dropOthersInputs()
+	kept := s.takeKeptSecrets()
 	for _, name := range slices.Sorted(maps.Keys(root.Variables)) {
 		v := root.Variables[name]
 		if _, given := s.inputs[name]; given || v.Default != cty.NilVal || !s.opts.MayAsk || !wanted(v) {
@@ -28,7 +29,8 @@ func (s *Stack) values(wanted func(*tree.Variable) bool) (map[string]cty.Value, 
 		s.inputs.Set(name, text)
 	}
 	s.addVariableSecrets(s.config)
-	return s.config.InputValues(s.inputs)
+	values, diags := s.config.InputValues(s.inputs)
+	return values, append(kept, diags...)
 }
 
 // dropOthersInputs forgets what the command line gives to all stacks, and this one does not declare.

@@ -44,6 +44,10 @@ type argument struct {
 	asBlocks, isBlockType bool
 
 	written bool
+	// spare means that it was left out whatever its value: it conflicts with another, or is deprecated.
+	spare bool
+	// standIn means that value is not the object's, which the provider does not reveal.
+	standIn bool
 	// standing decides which of two conflicting arguments stays: the higher.
 	standing int
 	// source is the expression of a written plain or secret argument, once the search is over.
@@ -63,8 +67,9 @@ func newBody(schema *providers.Block, value cty.Value, parent *argument) *body {
 		b.arguments = append(b.arguments, a)
 		return a
 	}
-	for _, name := range slices.Sorted(maps.Keys(schema.ImpliedType().AttributeTypes())) {
-		t := schema.ImpliedType().AttributeType(name)
+	types := schema.ImpliedType().AttributeTypes()
+	for _, name := range slices.Sorted(maps.Keys(types)) {
+		t := types[name]
 		if nested := schema.Blocks[name]; nested != nil {
 			a := add(name, noBlocks(nested, t))
 			a.required, a.deprecated, a.asBlocks, a.isBlockType = nested.MinItems > 0, nested.Block.Deprecated, true, true

@@ -175,13 +175,3 @@ func (e *expr) assigned() string {
 	}
 	return e.String()
 }
-
-// eachText visits the string literals, each with the key that it is assigned to.
-func (e *expr) eachText(key string, visit func(key string, e *expr)) {
-	if e.text != "" {
-		visit(key, e)
-	}
-	for i, item := range e.items {
-		item.eachText(e.keys[i], visit)
-	}
-}

@@ -1,5 +1,7 @@
-// Package generate writes configuration for imported objects. It knows no resource
-// type: it finds each block by asking the provider to validate and plan candidates.
+// Package generate writes configuration for imported objects. It finds each block by asking the
+// provider to validate and plan candidates, and takes from package known what no schema tells.
+//
+// The same objects give the same bytes, whatever the order in which the provider answers.
 package generate
 
 import (
@@ -14,24 +16,24 @@ import (
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/graph"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/lang/eval"
 	"github.com/plinth-iac/plinth/internal/lang/tree"
 	"github.com/plinth-iac/plinth/internal/object/resource"
-	"github.com/plinth-iac/plinth/internal/value/marks"
 	"github.com/plinth-iac/plinth/plan"
 	"github.com/plinth-iac/plinth/providers"
 )
 
 // Result is generated configuration.
 type Result struct {
-	// Source holds formatted resource blocks, with the variables and locals that they use.
+	// Source holds formatted import and resource blocks, with the variables and locals that they use.
 	// It is empty if there was nothing to generate.
 	Source []byte
 	// Secrets has a value, without marks, for each sensitive variable in Source.
 	Secrets map[string]cty.Value
-	// Imports counts the import blocks in Source.
-	Imports int
+	// Imports counts the import blocks in Source, and Companions those of them that nobody listed.
+	Imports, Companions int
 }
 
 // Options are the inputs of Config.
@@ -43,127 +45,193 @@ type Options struct {
 	// Imports are those of the plan that no file has yet. They get import blocks, unless they have Failed.
 	Imports []config.GivenImport
 	Failed  map[addr.Instance]bool
+	// Unnamed holds the targets whose names only served to look them up. They are named after their objects.
+	Unnamed map[addr.Resource]bool
+	// Taken holds the addresses that a new block must not have.
+	Taken map[addr.Resource]bool
 	// Optional puts the import blocks under a variable, so that the same file can build a copy elsewhere.
 	Optional bool
 	// Omit, if not nil, tells which companions are not wanted.
 	Omit func(typeName, id string, object cty.Value) bool
 }
 
+// generator is what the stages share.
+type generator struct {
+	Options
+	ctx     context.Context
+	program *eval.Program
+	// objects are all the managed ones that exist, whether or not they need a block.
+	objects []*instance
+	drafts  []*draft
+	// companions are those that are added to the plan's imports.
+	companions []*companion
+	targets    *targets
+}
+
 // draft is a resource block that is to be written.
 type draft struct {
-	*tree.Resource
+	addr      addr.Resource
 	instances []*instance
 }
 
-// instance is an imported object, with the arguments that were chosen for it.
+// instance is an object, with the arguments that were chosen for it if it needs a block.
 type instance struct {
-	*plan.Change
+	// Change is a copy, whose address may be a new one.
+	plan.Change
+	// block is nil for an object that the configuration has dropped.
+	block *tree.Resource
+	// node is the block's place in the order of evaluation. It is 0 for a companion, to which nothing refers.
+	node graph.Node
+	// apart lists the arguments that other blocks take care of.
+	apart []string
+
 	body *body
 	// outcome is what the provider makes of body.
 	outcome outcome
+	// notes are what the user must check. Each becomes a comment and a warning.
+	notes []note
 }
 
-// Config writes a block for each draft in an Adopt plan. A warning names each instance that will not plan as unchanged.
+// Config writes a block for each draft in an Adopt plan, and for the companions of their objects.
 func Config(ctx context.Context, opts Options) (Result, hcl.Diagnostics) {
-	p, pool, parallelism := opts.Plan, opts.Pool, opts.Parallelism
-	p.Changes = slices.DeleteFunc(p.Changes, func(c *plan.Change) bool { return opts.Failed[c.Addr.Instance] })
-	imports := slices.DeleteFunc(slices.Clone(opts.Imports), func(i config.GivenImport) bool { return opts.Failed[i.To] })
-	drafts, diags := draftsOf(p, opts.Failed)
+	g, diags := newGenerator(ctx, opts)
 	if diags.HasErrors() {
 		return Result{}, diags
 	}
-	program, found := eval.Compile(p.Config)
-	if found.HasErrors() {
-		return Result{}, found
+	diags = g.gatherDrafts()
+	if diags.HasErrors() {
+		return Result{}, diags
 	}
-	known := indexTargets(p)
-
-	// The first failure is a dead plugin or an interrupt, which would only repeat.
-	group, calls := errgroup.WithContext(ctx)
-	group.SetLimit(cmp.Or(max(parallelism, 0), plan.DefaultParallelism))
-	for _, d := range drafts {
-		for _, i := range d.instances {
-			group.Go(func() error { return i.choose(calls, p, pool, known) })
-		}
+	g.nameUnnamed()
+	unwritten, err := g.findCompanions()
+	if err == nil {
+		g.targets = indexTargets(g.objects, g.hasType)
+		g.addCompanions()
+		err = g.chooseArguments()
 	}
-	if err := group.Wait(); ctx.Err() != nil {
+	switch {
+	case ctx.Err() != nil:
 		return Result{}, diag.Error(nil, "Operation cancelled", "Generating configuration was interrupted. Nothing was written.")
-	} else if err != nil {
+	case err != nil:
 		return Result{}, diag.Error(nil, "Cannot generate configuration", "%s", err)
 	}
-
-	for _, d := range drafts {
-		for _, i := range d.instances {
-			if problem := i.problem(); problem != "" {
-				known.withdraw(i)
-				diags = append(diags, diag.For(i.Addr, diag.Warning(diag.At(d.Range), "Generated configuration needs attention",
-					"No configuration was found that leaves %s unchanged. The closest is written: %s.", i.Addr, problem))...)
-			}
-		}
-	}
-	link(drafts, known, program)
-	return write(p.Config.Tree.Root, drafts, imports, opts.Optional), diags
+	warnings := g.review()
+	g.link()
+	return g.write(), slices.Concat(diags, unwritten, warnings)
 }
 
-func draftsOf(p *plan.Plan, failed map[addr.Instance]bool) ([]*draft, hcl.Diagnostics) {
-	var diags hcl.Diagnostics
-	instances := map[addr.Resource][]*instance{}
-	for _, c := range p.Changes {
-		r := p.Config.Tree.Resource(c.Addr.Block())
-		if r == nil || !r.Draft || c.Addr.Deposed != "" {
-			continue
-		}
-		switch {
-		case c.Import != nil && c.Import.Missing:
-			diags = append(diags, diag.For(c.Addr, diag.Error(diag.At(r.Range), "Nothing to generate from",
-				"There is no object %s for %s. To have it created, write its resource block yourself.", c.Import, c.Addr))...)
-		case c.Prior != nil && !undeclared(c):
-			// An instance that is already in state needs its block as much as a new one.
-			instances[c.Addr.Resource] = append(instances[c.Addr.Resource], &instance{Change: c})
-		}
-	}
+func newGenerator(ctx context.Context, opts Options) (*generator, hcl.Diagnostics) {
+	program, diags := eval.Compile(opts.Plan.Config)
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	var drafts []*draft
-	for _, at := range slices.SortedFunc(maps.Keys(p.Config.Tree.Root.Resources), addr.Resource.Compare) {
-		switch r := p.Config.Tree.Root.Resources[at]; {
+	g := &generator{Options: opts, ctx: ctx, program: program}
+	g.Imports = slices.DeleteFunc(slices.Clone(g.Imports), func(i config.GivenImport) bool { return g.Failed[i.To] })
+	for _, c := range g.Plan.Changes {
+		if c.Addr.Mode != addr.Managed || c.Addr.Deposed != "" || c.Prior == nil || g.Failed[c.Addr.Instance] {
+			continue
+		}
+		i := &instance{Change: *c}
+		if c.Reason == "" { // or else an ordinary plan would remove the object
+			i.block = g.Plan.Config.Tree.Resource(c.Addr.Block())
+		}
+		if i.block != nil {
+			i.node = program.OrderNode(c.Addr.Block())
+		}
+		g.objects = append(g.objects, i)
+	}
+	return g, nil
+}
+
+func (i *instance) isDraft() bool { return i.block != nil && i.block.Draft }
+
+func (g *generator) gatherDrafts() (diags hcl.Diagnostics) {
+	declared := g.Plan.Config.Tree
+	for _, c := range g.Plan.Changes {
+		if r := declared.Resource(c.Addr.Block()); r != nil && r.Draft && c.Import != nil && c.Import.Missing {
+			diags = append(diags, diag.For(c.Addr, diag.Error(diag.At(r.Range), "Nothing to generate from",
+				"There is no object %s for %s. To have it created, write its resource block yourself.", c.Import, c.Addr))...)
+		}
+	}
+	if diags.HasErrors() {
+		return diags
+	}
+	instances := map[addr.Resource][]*instance{}
+	for _, i := range g.objects {
+		if i.isDraft() { // one that is already in state needs its block as much as a new one
+			instances[i.Addr.Resource] = append(instances[i.Addr.Resource], i)
+		}
+	}
+	for _, at := range slices.SortedFunc(maps.Keys(declared.Root.Resources), addr.Resource.Compare) {
+		switch r := declared.Root.Resources[at]; {
 		case instances[at] != nil:
-			drafts = append(drafts, &draft{r, instances[at]})
-		case r.Draft && !failed[addr.Instance{Resource: at}]:
+			g.drafts = append(g.drafts, &draft{at, instances[at]})
+		case r.Draft && !g.Failed[addr.Instance{Resource: at}]:
 			diags = append(diags, diag.Warning(diag.At(r.Range), "Nothing to generate from", "No object is imported to %s, so no block is written for it.", at)...)
 		}
 	}
-	return drafts, diags
+	return diags
 }
 
-// undeclared reports whether an ordinary plan would remove the object.
-func undeclared(c *plan.Change) bool { return c.Reason != "" }
+// nameUnnamed replaces the provisional names, now that the objects are known.
+func (g *generator) nameUnnamed() {
+	named := map[addr.Resource]*Named{}
+	for _, d := range g.drafts {
+		if i := d.instances[0]; g.Unnamed[d.addr] && i.Import != nil {
+			named[d.addr] = &Named{Type: d.addr.Type, Key: i.Import.ID, Value: i.Before}
+		}
+	}
+	Name(slices.Collect(maps.Values(named)), func(at addr.Resource) bool { return named[at] == nil && g.Taken[at] })
+	for _, d := range g.drafts {
+		if n := named[d.addr]; n != nil {
+			d.addr, d.instances[0].Addr.Resource = n.Addr, n.Addr
+		}
+	}
+	for at, i := range g.Imports {
+		if n := named[i.To.Resource]; n != nil && i.To.Module.IsRoot() {
+			g.Imports[at].To.Resource = n.Addr
+		}
+	}
+}
 
-// choose decides which arguments the instance's block has.
-func (i *instance) choose(ctx context.Context, p *plan.Plan, pool *providers.Pool, known targets) error {
-	_, catalog, diags := pool.Any(i.Provider.Provider)
-	if diags.HasErrors() {
-		return diags
+// instances lists those of all the drafts.
+func (g *generator) instances() (all []*instance) {
+	for _, d := range g.drafts {
+		all = append(all, d.instances...)
 	}
-	provider := pool.Configured(i.Provider)
+	return all
+}
+
+// inParallel stops at the first failure. That is a dead plugin or an interrupt, which would only repeat.
+func inParallel[T any](g *generator, items []T, do func(context.Context, T) error) error {
+	group, ctx := errgroup.WithContext(g.ctx)
+	group.SetLimit(cmp.Or(max(g.Parallelism, 0), plan.DefaultParallelism))
+	for _, item := range items {
+		group.Go(func() error { return do(ctx, item) })
+	}
+	return group.Wait()
+}
+
+// client makes the provider calls for an instance.
+func (g *generator) client(i *instance) (resource.Client, error) {
+	_, catalog, diags := g.Pool.Any(i.Provider.Provider)
+	if diags.HasErrors() {
+		return resource.Client{}, diags
+	}
+	schema, diags := g.Pool.Schema(i.Provider.Provider, providers.TypeName{Name: i.Addr.Type}, nil)
+	if diags.HasErrors() {
+		return resource.Client{}, diags
+	}
+	provider := g.Pool.Configured(i.Provider)
 	if provider == nil {
-		return diag.Error(nil, "Provider not configured", "%s was not configured for %s.", i.Provider, i.Addr)
+		return resource.Client{}, diag.Error(nil, "Provider not configured", "%s was not configured for %s.", i.Provider, i.Addr)
 	}
-	client := resource.Client{
-		Addr: i.Addr, Block: p.Config.Tree.Resource(i.Addr.Block()),
-		Provider: &eval.Connection{Provider: provider, Addr: i.Provider, Offers: catalog},
-		Schema:   p.Schemas[providers.SchemaKey{Provider: i.Provider.Provider, TypeName: providers.TypeName{Name: i.Addr.Type}}],
-	}
-	prior, diags := client.WithValue(ctx, i.Prior, marks.Strip(i.Before))
-	if diags.HasErrors() {
-		return diags
-	}
-	i.body = newBody(client.Schema.Block, prior.Value, nil)
-	s := &search{ctx: ctx, client: client, prior: prior, body: i.body, all: i.body.descendants()}
-	markSecrets(s.all, i.Before)
-	s.rank(i, known)
-	s.run()
-	i.outcome = s.best
-	return s.failure
+	connection := &eval.Connection{Provider: provider, Addr: i.Provider, Offers: catalog}
+	return resource.Client{Addr: i.Addr, Block: i.block, Provider: connection, Schema: schema}, nil
+}
+
+// hasType reports whether the installed version of a provider has a resource type.
+func (g *generator) hasType(provider addr.Provider, name string) bool {
+	_, catalog, diags := g.Pool.Any(provider)
+	return !diags.HasErrors() && catalog.Types[providers.TypeName{Name: name}] != nil
 }

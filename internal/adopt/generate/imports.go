@@ -1,8 +1,6 @@
 package generate
 
 import (
-	"fmt"
-
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/config"
@@ -14,7 +12,7 @@ func (w *writer) importBlocks(imports []config.GivenImport, optional bool) {
 	if optional && len(imports) > 0 {
 		name := w.newVariable("adopt_existing")
 		guard = "for_each = var." + name + " ? [1] : []\n"
-		fmt.Fprintf(&w.source, "variable %q {\ndescription = %q\ntype = bool\ndefault = true\n}\n\n",
+		w.block("variable %q {\ndescription = %q\ntype = bool\ndefault = true\n}",
 			name, "Set to false to create new objects, in place of importing those that exist.")
 	}
 	for _, i := range imports {
@@ -22,7 +20,7 @@ func (w *writer) importBlocks(imports []config.GivenImport, optional bool) {
 		if i.ID == "" {
 			which = "\nidentity = " + identity(i.Identity).String()
 		}
-		fmt.Fprintf(&w.source, "import {\n%sto = %s\n%s\n}\n\n", guard, addressOf(i.To), which)
+		w.block("import {\n%sto = %s\n%s\n}", guard, addressOf(i.To), which)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -86,7 +87,7 @@ func (o *Named) stem() string {
 		name = slug(cmp.Or(o.Parent.Addr.Name, o.Parent.stem()) + name)
 	}
 	if first, _ := utf8.DecodeRuneInString(name); !unicode.IsLetter(first) || name == "" {
-		name = slug(o.Type[strings.LastIndexByte(o.Type, '_')+1:] + "_" + name)
+		name = slug(lastWord(o.Type) + "_" + name)
 	}
 	if letters := []rune(name); len(letters) > longestName {
 		name = strings.TrimSuffix(string(letters[:longestName]), "_")
@@ -132,16 +133,10 @@ func (o *Named) text(path string) string {
 	return resource.Text(v, names[len(names)-1])
 }
 
-// tail drops from an ARN or a URL the start that all have.
-func tail(text string) string {
-	if fields := strings.SplitN(text, ":", 6); resource.IsARN(text) && len(fields) == 6 {
-		return fields[5][strings.IndexAny(fields[5], "/:")+1:]
-	}
-	if strings.Contains(text, "://") {
-		return text[strings.LastIndexByte(text, '/')+1:]
-	}
-	return text
-}
+// commonStart matches what all ARNs or URLs of one kind begin with.
+var commonStart = regexp.MustCompile(`arn:(?:[^:]*:){4}(?:[\w-]+[/:])?|\w+://.*/`)
+
+func tail(text string) string { return commonStart.ReplaceAllString(text, "") }
 
 // slug joins with underscores the words of text, in lower case.
 func slug(text string) string {

@@ -111,6 +111,17 @@ func (all leaves) holds(a *argument) bool {
 	return len(own) > 0
 }
 
+// at picks the leaves in the columns of some arguments.
+func (all leaves) at(arguments []*argument) leaves {
+	columns := map[string]bool{}
+	for _, a := range arguments {
+		columns[a.column] = true
+	}
+	picked := maps.Clone(all)
+	maps.DeleteFunc(picked, func(l leaf, _ int) bool { return !columns[l.column] })
+	return picked
+}
+
 func (all leaves) unknownAt(column string) bool {
 	for all[leaf{column, unknownLeaf}] == 0 {
 		dot := strings.LastIndexByte(column, '.')

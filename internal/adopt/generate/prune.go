@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -20,6 +21,7 @@ func inHalves(columns [][]*argument, accept func([]*argument) bool) {
 // for the existing one cannot tell: it keeps a computed value whether or not it is a default.
 func (s *search) dropDefaults() {
 	var defaults []*argument
+	s.defaults = leaves{}
 	for _, computed := range []bool{true, false} { // apart, since the first may be derived from the second
 		candidates := s.pick(func(a *argument) bool { return a.shown() && a.nesting == "" && a.computed == computed })
 		switch {
@@ -40,6 +42,7 @@ func (s *search) filledIn(candidates []*argument) (filled []*argument) {
 		toggle(group)
 		if o.valid() {
 			created := leavesOf(o.planned, "")
+			maps.Copy(s.defaults, created.at(group))
 			filled = append(filled, slices.DeleteFunc(group, func(a *argument) bool { return !created.holds(a) })...)
 		}
 		return o.valid()
@@ -54,6 +57,9 @@ func (s *search) dropNeedless() {
 		if strings.Contains(strings.ToLower(Message(d)), "deprecat") {
 			warned[blamed(d)] = true
 		}
+	}
+	for _, a := range s.all {
+		a.spare = a.spare || a.deprecated || warned[a.column]
 	}
 	always := func(leaves, *argument) bool { return true }
 	for _, plain := range []bool{true, false} {

@@ -31,6 +31,7 @@ func (s *search) repair(try func() outcome, pinned *argument) outcome {
 				o, hopeless[complaint(d)] = after, false
 				for _, a := range remedy {
 					changed[a] = true
+					a.spare = conflict.MatchString(Message(d))
 				}
 				break
 			}

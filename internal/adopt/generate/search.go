@@ -2,6 +2,7 @@ package generate
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,11 +19,19 @@ import (
 // search looks for the fewest arguments that are valid, leave an object
 // unchanged, and would create it again.
 type search struct {
+	*instance
 	ctx    context.Context
 	client resource.Client
 	prior  providers.Object
-	body   *body
 	all    []*argument
+
+	// shape is the same for objects whose first guesses differ only in their values.
+	shape [sha256.Size]byte
+	// teacher, if not nil, has the same shape and has finished. lesson is what this search has for others.
+	teacher *search
+	lesson  *lesson
+	// defaults are the values that a new object has been seen to get by itself.
+	defaults leaves
 
 	// best is the outcome of the arguments that are written now.
 	best outcome
@@ -32,10 +41,13 @@ type search struct {
 	failure error
 }
 
-func (s *search) run() {
+func (s *search) guess() {
 	for _, a := range s.all {
 		a.written = a.required || a.settable && a.promising()
 	}
+}
+
+func (s *search) run() {
 	s.best = s.repair(s.tryUpdate, nil)
 	s.closeDifferences()
 	if !s.best.valid() {
@@ -44,7 +56,6 @@ func (s *search) run() {
 	s.makeCreatable()
 	s.dropDefaults()
 	s.dropNeedless()
-	s.normaliseJSON()
 }
 
 // promising reports whether an optional argument is worth starting with.
@@ -72,22 +83,26 @@ const (
 	ofIdentifier
 )
 
-func (s *search) rank(i *instance, known targets) {
+func (s *search) rank(others *targets) {
 	var identifiers []string
 	if s.prior.Identity != cty.NilVal && s.prior.Identity.IsWhollyKnown() {
 		identifiers = conform.Texts(s.prior.Identity)
 	}
-	if i.Import != nil {
-		identifiers = append(identifiers, i.Import.ID)
+	if s.Import != nil {
+		identifiers = append(identifiers, s.Import.ID)
 	}
 	for _, a := range s.all {
 		holds := func(wanted func(string) bool) bool { return slices.ContainsFunc(conform.Texts(a.value), wanted) }
+		refers := func(text string) bool {
+			_, _, ok := others.find(s.instance, spot{argument: a, name: a.name}, text)
+			return ok
+		}
 		switch {
-		case a.nesting != "":
+		case a.nesting != "" || !a.settable:
 			a.standing = ofBlock
 		case holds(func(text string) bool { return text != "" && slices.Contains(identifiers, text) }):
 			a.standing = ofIdentifier
-		case holds(func(text string) bool { return known[text] != nil }):
+		case holds(refers):
 			a.standing = ofReference
 		case a.computed:
 			a.standing = ofComputed

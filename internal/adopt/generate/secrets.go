@@ -1,7 +1,6 @@
 package generate
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -46,13 +45,38 @@ func (a *argument) hidden() bool {
 // declareSecrets writes a variable for each secret of an instance.
 func (w *writer) declareSecrets(i *instance) {
 	for _, a := range i.body.descendants() {
-		if !a.shown() || !a.hidden() || a.parent != nil && a.parent.hidden() {
-			continue
+		if a.shown() && a.hidden() && (a.parent == nil || !a.parent.hidden()) {
+			a.source = w.declareSecret(i.Addr.String()+"_"+a.column, a.absent.Type(), cty.UnknownAsNull(a.config()))
 		}
-		name := w.newVariable(i.Addr.String() + "_" + a.column)
-		w.secrets[name], a.source = cty.UnknownAsNull(a.config()), atom("var."+name)
-		fmt.Fprintf(&w.source, "variable %q {\ntype = %s\nsensitive = true\n}\n\n", name, typeexpr.TypeString(a.absent.Type()))
 	}
+	// What no schema calls sensitive is hidden string by string, so that the rest of a map stays readable.
+	likely, repeated := map[*expr]bool{}, secrets.Of()
+	i.body.eachText(func(at spot, e *expr) {
+		likely[e] = likelySecret(at.name, e.text)
+		if likely[e] && len(e.text) >= shortestRepeated {
+			repeated.AddWhole("", cty.StringVal(e.text))
+		}
+	})
+	i.body.eachText(func(at spot, e *expr) {
+		if !likely[e] && !repeated.In(e.text) {
+			return
+		}
+		stem := at.argument.column
+		if at.name != at.argument.name {
+			stem = strings.ToLower(at.name)
+		}
+		*e = *w.declareSecret(i.Addr.String()+"_"+stem, cty.String, cty.StringVal(e.text))
+	})
+}
+
+// shortestRepeated keeps a weak password, such as "admin", from hiding every name that has it.
+const shortestRepeated = 10
+
+func (w *writer) declareSecret(stem string, t cty.Type, value cty.Value) *expr {
+	name := w.newVariable(stem)
+	w.secrets[name] = value
+	w.block("variable %q {\ntype = %s\nsensitive = true\n}", name, typeexpr.TypeString(t))
+	return atom("var." + name)
 }
 
 var separators = regexp.MustCompile(`\W+`)

@@ -9,7 +9,6 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/lang/tree"
 )
 
@@ -21,16 +20,23 @@ type writer struct {
 	locals, variables map[string]bool
 }
 
-func write(root *tree.Module, drafts []*draft, imports []config.GivenImport, optional bool) Result {
-	w := &writer{root: root, secrets: map[string]cty.Value{}, locals: map[string]bool{}, variables: map[string]bool{}}
-	w.importBlocks(imports, optional)
-	for _, d := range drafts {
+func (g *generator) write() Result {
+	w := &writer{root: g.Plan.Config.Tree.Root, secrets: map[string]cty.Value{}, locals: map[string]bool{}, variables: map[string]bool{}}
+	w.importBlocks(g.Imports, g.Optional)
+	for _, d := range g.drafts {
 		w.resource(d)
 	}
-	return Result{Source: hclwrite.Format(bytes.TrimSuffix(w.source.Bytes(), []byte("\n"))), Secrets: w.secrets, Imports: len(imports)}
+	source := bytes.TrimSuffix(w.source.Bytes(), []byte("\n"))
+	return Result{Source: source, Secrets: w.secrets, Imports: len(g.Imports), Companions: len(g.companions)}
+}
+
+// block formats one block at a time, since the tokens of a whole file take many times its size.
+func (w *writer) block(format string, args ...any) {
+	w.source.Write(hclwrite.Format(fmt.Appendf(nil, format+"\n\n", args...)))
 }
 
 func (w *writer) resource(d *draft) {
+	lifecycle := w.declareStandIns(d)
 	bodies := make([]*body, len(d.instances))
 	for n, i := range d.instances {
 		w.declareSecrets(i)
@@ -41,24 +47,24 @@ func (w *writer) resource(d *draft) {
 		meta = "provider = " + provider + "\n" + meta
 	}
 	for _, i := range d.instances {
-		if problem := i.problem(); problem != "" {
-			fmt.Fprintf(&w.source, "# Check %s: %s.\n", addressOf(i.Addr.Instance), strings.Join(strings.Fields(problem), " "))
+		for _, n := range i.notes {
+			fmt.Fprintf(&w.source, "# Check %s: %s\n", addressOf(i.Addr.Instance), strings.Join(strings.Fields(n.text), " "))
 		}
 	}
-	fmt.Fprintf(&w.source, "resource %q %q {\n%s}\n\n", d.Addr.Type, d.Addr.Name, paragraphs(meta, content))
+	w.block("resource %q %q {\n%s}", d.addr.Type, d.addr.Name, paragraphs(meta, content, lifecycle))
 }
 
 // repeat writes the bodies as one, and returns it with its count or for_each.
 func (w *writer) repeat(d *draft, bodies []*body) (content, meta string) {
 	first := d.instances[0].Addr.Key
 	if _, counted := first.AsInt(); counted {
-		name := unusedName(d.Addr.String(), func(name string) bool { return w.locals[name] || w.root.Locals[name] != nil })
+		name := unusedName(d.addr.String(), func(name string) bool { return w.locals[name] || w.root.Locals[name] != nil })
 		t := newTable("local."+name+"[count.index]", len(bodies))
 		if content = t.merge(bodies, ""); t.empty() {
 			return content, fmt.Sprintf("count = %d\n", len(bodies))
 		}
 		w.locals[name] = true
-		fmt.Fprintf(&w.source, "locals {\n%s = %s\n}\n\n", name, &expr{shape: listShape, items: t.rows})
+		w.block("locals {\n%s = %s\n}", name, &expr{shape: listShape, items: t.rows})
 		return content, "count = length(local." + name + ")\n"
 	}
 	t := newTable("each.value", len(bodies))
@@ -80,11 +86,11 @@ func (w *writer) repeat(d *draft, bodies []*body) (content, meta string) {
 // providerOf is the block's provider argument, or "" where its type implies it.
 func (w *writer) providerOf(d *draft) string {
 	used := d.instances[0].Provider
-	local := w.root.LocalName(used.Provider, d.Addr.Type)
+	local := w.root.LocalName(used.Provider, d.addr.Type)
 	if key, keyed := used.Key.AsString(); keyed {
 		return local + "." + used.Alias + "[" + quote(key) + "]"
 	}
-	if implied, _, _ := strings.Cut(d.Addr.Type, "_"); local == implied && used.Alias == "" {
+	if implied, _, _ := strings.Cut(d.addr.Type, "_"); local == implied && used.Alias == "" {
 		return ""
 	}
 	return strings.TrimSuffix(local+"."+used.Alias, ".")

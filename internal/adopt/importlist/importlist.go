@@ -1,8 +1,9 @@
-// Package importlist reads rows of address and id from a CSV file, as spreadsheets save it.
+// Package importlist reads rows of address or type, and id or ARN, from a CSV file, as spreadsheets save it.
 package importlist
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"fmt"
 	"regexp"
@@ -22,12 +23,17 @@ import (
 var (
 	addressHeading = regexp.MustCompile(`(?i)^((resource|terraform)[ _-]?)?address$|^(to|resource)$`)
 	idHeading      = regexp.MustCompile(`(?i)^((import|resource)[ _-]?)?id$`)
+	typeHeading    = regexp.MustCompile(`(?i)^((resource|terraform)[ _-]?)?type$`)
+	arnHeading     = regexp.MustCompile(`(?i)^(resource[ _-]?)?arn$`)
+	isType         = regexp.MustCompile(`^[a-z][a-z0-9]*(_[a-z0-9]+)+$`).MatchString
+	isARN          = regexp.MustCompile(`^arn:[^:\s]+(:[^:\s]*){3}:\S+$`).MatchString
 	// roundedNumber is what a spreadsheet makes of a long numeric id.
 	roundedNumber = regexp.MustCompile(`^\d[.,]\d+E\+\d+$`)
 )
 
 // List is the good rows of a file.
 type List struct {
+	// Rows have no name in To if the file gives only a type, and no type either if it gives only an ARN.
 	Rows []config.GivenImport
 	// File holds the text with \n for every line end, to which the rows' and diagnostics' ranges point.
 	File *hcl.File
@@ -39,8 +45,13 @@ type row struct {
 	source hcl.Range
 }
 
-// layout says which cells hold what.
-type layout struct{ address, id, width int }
+// layout says which cells hold what. A column that the file lacks is -1.
+type layout struct{ address, typeName, id, arn, width int }
+
+// unheaded is the layout of a table with no header, whose first column is at.
+func unheaded(at int) layout {
+	return layout{address: at, typeName: -1, id: at + 1, arn: -1, width: at + 2}
+}
 
 // Parse reads every row of decoded text, and reports each bad one.
 func Parse(filename string, text []byte) (List, hcl.Diagnostics) {
@@ -52,12 +63,17 @@ func Parse(filename string, text []byte) (List, hcl.Diagnostics) {
 	if fault := textfile.CheckLines(text); fault != nil {
 		return list, fault.Diagnostics(text, filename, hcl.InitialPos)
 	}
-	rows, columns := findTable(split(filename, text))
+	titles, rows, columns := findTable(split(filename, text))
 	var diags hcl.Diagnostics
+	for _, r := range titles {
+		if slices.ContainsFunc(r.cells, isARN) {
+			diags = append(diags, diag.Warning(&r.source, "Row taken for a title", "This stands above the table, so it is not imported. To import it, move it down.")...)
+		}
+	}
 	first := map[addr.Instance]int{}
 	for _, r := range rows {
 		given, problem := columns.read(r)
-		if line, repeated := first[given.To]; repeated && problem == "" {
+		if line, repeated := first[given.To]; repeated && problem == "" && given.To.Name != "" {
 			problem = given.To.String() + " is already on line " + strconv.Itoa(line) + "."
 		}
 		if problem != "" {
@@ -72,18 +88,22 @@ func Parse(filename string, text []byte) (List, hcl.Diagnostics) {
 	return list, diags
 }
 
-// split uses the separator that gives the most rows with an address, or a header, in a cell of its own.
+// split uses the separator that gives the most rows with an address, or a header, in a cell
+// of its own. Rows with only a type or an ARN decide a tie.
 func split(filename string, text []byte) []row {
 	var best []row
-	bestScore := -1
+	bestScore := []int{-1}
 	for _, separator := range []rune{',', ';', '\t'} {
-		rows, score := splitBy(filename, text, separator), 0
+		rows, score := splitBy(filename, text, separator), []int{0, 0}
 		for _, r := range rows {
-			if _, isHeader := r.header(); isHeader || len(r.cells) > 1 && slices.ContainsFunc(r.cells, isAddress) {
-				score++
+			switch {
+			case r.isFullHeader() || len(r.cells) > 1 && r.hasAddress():
+				score[0]++
+			case r.isShortHeader() || len(r.cells) > 1 && r.hasTypeOrARN():
+				score[1]++
 			}
 		}
-		if score > bestScore {
+		if slices.Compare(score, bestScore) > 0 {
 			best, bestScore = rows, score
 		}
 	}
@@ -128,46 +148,90 @@ func isAddress(cell string) bool {
 	return err == nil && strings.Contains(at.Type, "_") // which a title such as imports.csv lacks
 }
 
-func (r row) header() (layout, bool) {
-	l := layout{slices.IndexFunc(r.cells, addressHeading.MatchString), slices.IndexFunc(r.cells, idHeading.MatchString), len(r.cells)}
-	return l, l.address >= 0 && l.id >= 0
+func (r row) hasAddress() bool { return slices.ContainsFunc(r.cells, isAddress) }
+
+func (r row) hasTypeOrARN() bool { return slices.ContainsFunc(r.cells, isTypeOrARN) }
+
+func isTypeOrARN(cell string) bool { return isType(cell) || isARN(cell) }
+
+func (r row) asHeader() layout {
+	at := func(heading *regexp.Regexp) int { return slices.IndexFunc(r.cells, heading.MatchString) }
+	return layout{address: at(addressHeading), typeName: at(typeHeading), id: at(idHeading), arn: at(arnHeading), width: len(r.cells)}
 }
 
-// findTable drops the header and the title above it. With no header, the table
-// begins at the first row that has two cells or an address.
-func findTable(rows []row) ([]row, layout) {
-	isHeader := func(r row) bool { _, ok := r.header(); return ok }
-	start := slices.IndexFunc(rows, func(r row) bool { return isHeader(r) || slices.ContainsFunc(r.cells, isAddress) })
+// isFullHeader reports whether a row heads both addresses and ids.
+func (r row) isFullHeader() bool {
+	l := r.asHeader()
+	return l.address >= 0 && l.id >= 0
+}
+
+// isShortHeader reports whether a row heads ARNs, or types and ids.
+func (r row) isShortHeader() bool {
+	l := r.asHeader()
+	return l.arn >= 0 || l.typeName >= 0 && l.id >= 0
+}
+
+// findTable parts the title from the table, and drops the header. With no header, the table begins
+// at the first row that has two cells or an address. Types and ARNs begin it only if nothing else does.
+func findTable(rows []row) (titles, table []row, columns layout) {
+	start := slices.IndexFunc(rows, func(r row) bool { return r.isFullHeader() || r.hasAddress() })
+	if start >= 0 && rows[start].isFullHeader() {
+		return rows[:start], slices.DeleteFunc(slices.Clone(rows[start:]), row.isFullHeader), rows[start].asHeader()
+	}
+	short := slices.IndexFunc(rows, row.isShortHeader)
+	if short >= 0 && (start < 0 || short < start && rows[short].asHeader().address >= 0) {
+		return rows[:short], slices.DeleteFunc(slices.Clone(rows[short:]), row.isShortHeader), rows[short].asHeader()
+	}
+	begins := isAddress
 	if start < 0 {
-		return rows, layout{0, 1, 2}
+		begins = isTypeOrARN
+		start = slices.IndexFunc(rows, func(r row) bool { return len(r.cells) > 1 && r.hasTypeOrARN() || isARN(r.cells[0]) })
 	}
-	columns, headed := rows[start].header()
-	if !headed {
-		at := slices.IndexFunc(rows[start].cells, isAddress)
-		columns = layout{at, at + 1, at + 2}
-		start = min(start, slices.IndexFunc(rows, func(r row) bool { return len(r.cells) > at+1 || slices.ContainsFunc(r.cells, isAddress) }))
+	if start < 0 {
+		return nil, rows, unheaded(0)
 	}
-	return slices.DeleteFunc(rows[start:], isHeader), columns
+	at := slices.IndexFunc(rows[start].cells, begins)
+	if isARN(rows[start].cells[at]) {
+		at = max(at-1, 0) // the cell before it is for a type or an address
+	}
+	start = slices.IndexFunc(rows[:start+1], func(r row) bool { return len(r.cells) > at+1 || r.source == rows[start].source })
+	return rows[:start], slices.DeleteFunc(slices.Clone(rows[start:]), row.isFullHeader), unheaded(at)
 }
 
-func (l layout) read(r row) (given config.GivenImport, problem string) {
+// pick returns a row's address or else its type, and its id or else its ARN.
+func (l layout) pick(r row) (target, id string) {
 	cell := func(i int) string {
-		if i < len(r.cells) {
+		if i >= 0 && i < len(r.cells) {
 			return r.cells[i]
 		}
 		return ""
 	}
-	to, err := addr.ParseInstance(cell(l.address))
-	given = config.GivenImport{To: to, ID: cell(l.id), Range: r.source}
+	target, id = cmp.Or(cell(l.address), cell(l.typeName)), cmp.Or(cell(l.id), cell(l.arn))
 	switch {
-	case cell(l.address) == "":
-		return given, "The address is missing."
-	case !utf8.ValidString(cell(l.address)) || !utf8.ValidString(given.ID):
+	case id == "" && isARN(target):
+		return "", target
+	case cell(l.address) == "" && !isType(target) && isARN(cell(l.arn)):
+		return "", cell(l.arn) // an inventory has its own words for types, such as ec2:vpc
+	}
+	return target, id
+}
+
+func (l layout) read(r row) (given config.GivenImport, problem string) {
+	target, id := l.pick(r)
+	to, err := addr.ParseInstance(target)
+	if isType(target) || target == "" {
+		to, err = addr.Instance{Resource: addr.Resource{Type: target}}, nil
+	}
+	given = config.GivenImport{To: to, ID: id, Range: r.source}
+	switch {
+	case target == "" && !isARN(id):
+		return given, "The address is missing. Give one or a resource type, or else an ARN as the id."
+	case !utf8.ValidString(target) || !utf8.ValidString(given.ID):
 		return given, `The row is not UTF-8, and may be Latin-1 or Windows-1252. Save the file as "CSV UTF-8".`
-	case strings.ContainsAny(cell(l.address), "“”‘’") && err != nil:
+	case strings.ContainsAny(target, "“”‘’") && err != nil:
 		return given, `The address has curly quotes. Write its key in straight ones, as in TYPE.NAME["key"].`
 	case err != nil:
-		return given, fmt.Sprintf(`%.200q is not the address of a resource instance, such as TYPE.NAME or module.NAME.TYPE.NAME["key"].`, cell(l.address))
+		return given, fmt.Sprintf(`%.200q is not a resource type or the address of an instance, such as TYPE.NAME or module.NAME.TYPE.NAME["key"].`, target)
 	case to.Mode != addr.Managed:
 		return given, "Only a managed resource can be imported."
 	case given.ID == "":

@@ -2,6 +2,7 @@ package importlist
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -38,6 +39,37 @@ func TestSpellingsReadAlike(t *testing.T) {
 		}
 		if diff := cmp.Diff(want, got); diff != "" || len(diags) > 0 {
 			t.Errorf("%s: %v\n%s", name, diags, diff)
+		}
+	}
+}
+
+func TestRowsNeedNoAddress(t *testing.T) {
+	const arn = "arn:aws:s3:::logs"
+	for text, want := range map[string]string{
+		"a_b,1\na_b,2\n" + arn:                                 "a_b.=1 a_b.=2 .=" + arn,
+		"my_list\n" + arn + "\na_b.c,1\n," + arn:               "warning a_b.c=1 .=" + arn,
+		"my_list\n" + arn + "\na_b;1\n":                        "a_b.=1 .=" + arn,
+		"Objects\nType\tID\na_b\t1,2\n":                        "a_b.=1,2",
+		"ARN\n" + arn:                                          ".=" + arn,
+		"Identifier,Resource type,ARN\nlogs,s3:bucket," + arn:  ".=" + arn,
+		"address,arn\na_b.c," + arn:                            "a_b.c=" + arn,
+		"type,address,id,arn\nx_y,a_b.c,1," + arn + "\na_b,,2": "a_b.c=1 a_b.=2",
+		"type,id\naddress,id\na_b.c,1":                         "a_b.c=1",
+		"ARN\na_b.c,1":                                         "a_b.c=1",
+	} {
+		list, diags := Parse("ids.csv", []byte(text))
+		var got []string
+		if len(diags) > 0 {
+			got = append(got, "warning")
+		}
+		for _, row := range list.Rows {
+			got = append(got, row.To.Type+"."+row.To.Name+"="+row.ID)
+		}
+		wanted := strings.Fields(want)
+		slices.Sort(got)
+		slices.Sort(wanted)
+		if diags.HasErrors() || !slices.Equal(got, wanted) {
+			t.Errorf("%q: got %q, want %q: %v", text, got, wanted, diags)
 		}
 	}
 }

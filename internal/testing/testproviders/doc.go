@@ -129,7 +129,8 @@
 //	login.sh, logout.sh   scripts in the working directory, run at Configure (with the region) and before the plugin exits
 //	SDK_ADDRESS_IN        "provider" or "resource": that, or sdk_thing, requires address,
 //	                      unless the file sdk.address or the variable SDK_ADDRESS gives it
-//	SDK_EDITION           "next" makes sdk_thing's value sensitive, and adds sdk_next, which is like sdk_tagged
+//	SDK_EDITION           "next" makes sdk_thing's value sensitive, and adds sdk_next, which is like sdk_tagged;
+//	                      "aws" adds a few types with AWS's names, which can only be imported, from DIR/TYPE.ID.json
 //
 // # The rest
 //

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"maps"
 	"os"
 
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
@@ -21,6 +22,9 @@ func adapt(p *schema.Provider) *schema.Provider {
 	if os.Getenv("SDK_EDITION") == "next" {
 		p.ResourcesMap["sdk_thing"].Schema["value"].Sensitive = true
 		p.ResourcesMap["sdk_next"] = tagged()
+	}
+	if os.Getenv("SDK_EDITION") == "aws" {
+		maps.Copy(p.ResourcesMap, awsLookalikes())
 	}
 	return p
 }
