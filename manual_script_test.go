@@ -14,6 +14,7 @@ import (
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/testing/manual"
 	"github.com/plinth-iac/plinth/internal/testing/scenario"
+	"github.com/plinth-iac/plinth/internal/testing/testproviders"
 	"github.com/plinth-iac/plinth/internal/testing/testregistry"
 )
 
@@ -22,6 +23,10 @@ import (
 //
 //	pipeline    become the job of a merge request on a local GitLab
 func TestScriptManual(t *testing.T) {
+	mirror, err := testproviders.Mirror()
+	if err != nil {
+		t.Fatal(err)
+	}
 	registry := testregistry.New(t).ServeProviders()
 	standIn := fstest.MapFS{"terraform-provider-widget": {}}
 	registry.Publish(testregistry.Release{Name: "acme/widget", Version: "1.0.0", Packages: map[string]fs.FS{"linux_amd64": standIn, "darwin_arm64": standIn}})
@@ -34,7 +39,7 @@ func TestScriptManual(t *testing.T) {
 			for name := range pipelineVariables("", "") {
 				env.Setenv(name, "") // so that start passes it on
 			}
-			if err := isolate(env, ""); err != nil {
+			if err := isolate(env, mirror); err != nil {
 				return err
 			}
 			return os.WriteFile(env.Getenv("TF_CLI_CONFIG_FILE"), []byte(registry.HostBlock(addr.DefaultHost)), 0o644)

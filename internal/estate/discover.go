@@ -3,6 +3,7 @@ package estate
 import (
 	"cmp"
 	"context"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -57,7 +58,8 @@ func (e *Estate) Askers(here *sys.Env) (askers []*layout.Stack, alone bool, err 
 			below = append(below, s)
 		}
 	}
-	if len(askers) > 0 || len(below) == 0 {
+	own, _ := fs.Glob(here.DirFS("."), "*.tf") // the pattern is sound
+	if len(askers) > 0 || len(own) > 0 || len(below) == 0 {
 		return askers, len(askers) == 0, nil
 	}
 	return below, false, nil

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
@@ -29,6 +30,9 @@ func (s *Stack) Discover(search *discover.Search, name string, f DiscoverOptions
 	}
 	if s.config.Empty() {
 		return s.fail("No configuration files", "%s To search with the providers of the stacks below it, pass -all.", s.NoConfiguration())
+	}
+	if f.Out == "" { // generating makes a plan, which needs them all
+		s.excuseSecrets()
 	}
 	return s.withProviders(f.Parallelism, func(opts plan.Options) error {
 		return s.report(search.Ask(upstream.With(s.ctx, s.feed), name, opts))
@@ -59,6 +63,15 @@ func (s *Stack) withProviders(parallelism int, list func(plan.Options) error) er
 	}
 	s.addStoredSecrets(snapshot, found.Pool)
 	return list(plan.Options{Config: s.config, State: snapshot, Pool: found.Pool, Variables: variables, Workspace: s.workspace, Parallelism: parallelism})
+}
+
+// excuseSecrets takes each sensitive variable that has no value for unknown, so that a scheduled check need not be given the databases' passwords.
+func (s *Stack) excuseSecrets() {
+	for name, v := range s.config.Tree.Root.Variables {
+		if _, given := s.inputs[name]; !given && v.Secret() && v.Default == cty.NilVal {
+			s.inputs.SetValue(name, cty.UnknownVal(v.Type.WithoutOptionalAttributesDeep()))
+		}
+	}
 }
 
 // Holdings is one workspace's state, with the configuration as far as it can be read.

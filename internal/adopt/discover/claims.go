@@ -12,6 +12,7 @@ import (
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/lang/tree"
 	"github.com/plinth-iac/plinth/internal/object/conform"
+	"github.com/plinth-iac/plinth/internal/object/resource"
 	"github.com/plinth-iac/plinth/internal/value/marks"
 	"github.com/plinth-iac/plinth/internal/value/valuejson"
 	"github.com/plinth-iac/plinth/providers"
@@ -200,6 +201,8 @@ func (c *claim) reaches(o *object) bool {
 		return true
 	case differ(c.worldwide, o.worldwide):
 		return false
+	case agree(c.place[resource.Region], o.place[resource.Region]): // a block may set a region that is not its provider's
+		return true
 	}
 	// If its own provider lists the same object, that duplicate carries the claim.
 	return c.stack != from.stack || !from.siblings[c.provider].listedWhole(o.of.name)

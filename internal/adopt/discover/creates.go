@@ -22,6 +22,8 @@ type create struct {
 	// listed means that its type was listed where it would be, and whole that the listing ended well.
 	listed, whole bool
 	matches       []*object
+	// agreed means that something speaks for the last match.
+	agreed bool
 }
 
 // describe notes what the block asks for. If it cannot be evaluated, the intent alone must do.
@@ -56,20 +58,25 @@ func (c *create) match(sources []*source) {
 		planned.importID = c.intent.ImportID
 		planned.resolve(l.schema)
 		for _, o := range l.objects {
-			if o.first.claim == nil && o.whyApart() == "" && !o.absent && c.fits(o, planned) && !slices.Contains(o.first.madeBy, c) {
-				c.matches, o.first.madeBy = append(c.matches, o), append(o.first.madeBy, c)
+			if o.first.claim != nil || o.absent || o.whyApart() != "" || slices.Contains(o.first.madeBy, c) {
+				continue
+			}
+			if fits, agrees := c.fits(o, planned); fits {
+				c.matches, c.agreed = append(c.matches, o), agrees
+				o.first.madeBy = append(o.first.madeBy, c)
 			}
 		}
 	}
 }
 
-// fits needs the planned id or identity to be the object's or, without those, some agreement and no contradiction.
-func (c *create) fits(o *object, planned *claim) bool {
-	if planned.names(o) {
-		return true
+// fits is false if something shows that the create did not make an object. agrees is true if something suggests that it did.
+func (c *create) fits(o *object, planned *claim) (fits, agrees bool) {
+	if planned.key != "" || planned.importID != "" {
+		named := planned.names(o)
+		return named, named
 	}
-	if planned.key != "" || !hasAll(o.tags, c.tags) {
-		return false
+	if !hasAll(o.tags, c.tags) {
+		return false, false
 	}
 	agrees, actual := len(c.tags) > 0, textsOf(o.value)
 	for name, text := range c.arguments {
@@ -77,17 +84,17 @@ func (c *create) fits(o *object, planned *claim) bool {
 		// A provider leaves out what it cannot read back, and may respell a document.
 		case text == "" || actual[name] == "" || strings.ContainsAny(text, "{\n"):
 		case !strings.EqualFold(strings.TrimSuffix(text, "."), strings.TrimSuffix(actual[name], ".")):
-			return false
+			return false, false
 		case !slices.Contains(resource.Placing, name):
 			agrees = true
 		}
 	}
-	return agrees
+	return true, agrees
 }
 
-// certain is the one object that fits, if no other could and no other create could have made it.
+// certain is the one object that fits, if it agrees, no other could fit, and no other create could have made it.
 func (c *create) certain() *object {
-	if c.whole && len(c.matches) == 1 && len(c.matches[0].first.madeBy) == 1 {
+	if c.whole && c.agreed && len(c.matches) == 1 && len(c.matches[0].first.madeBy) == 1 {
 		return c.matches[0]
 	}
 	return nil

@@ -16,7 +16,10 @@ import (
 const IgnoreFile = ".discoverignore"
 
 const (
+	ignoreVersion = "1"
+
 	mayFailWord = "may-fail"
+	versionWord = "version"
 	tagWord     = "tag"
 )
 
@@ -77,6 +80,9 @@ func (ig *Ignore) add(line string) (problem string) {
 	name := unquoted(rest)
 	switch {
 	case first == "":
+	case first == versionWord && rest != ignoreVersion:
+		return "this plinth reads only version " + ignoreVersion + " of the format."
+	case first == versionWord:
 	case first == mayFailWord && (rest == "" || tag != ""):
 		return "may-fail takes one type or one provider, as in `may-fail aws_msk_*`."
 	case first == mayFailWord:

@@ -71,12 +71,12 @@ func (n namer) of(o *object) *generate.Named {
 		return named
 	}
 	hide := n.search.hide(o)
-	named := &generate.Named{Type: o.of.name, Key: cmp.Or(o.importID, o.id, o.uniqueKey), Display: hide(o.display), Value: o.value}
+	named := &generate.Named{Type: o.of.name, Key: cmp.Or(o.importID, o.id, o.uniqueKey), Display: o.display, Value: o.value}
 	if o.sharesID {
 		named.Key = o.uniqueKey
 	}
-	if hide(named.Key) != named.Key || named.Display != o.display {
-		named.Key, named.Value = hide(named.Key), cty.NilVal // its name or a tag has a copy of a secret
+	if slices.ContainsFunc(append(o.goesBy(), o.tags["name"], named.Key), func(text string) bool { return hide(text) != text }) {
+		named.Key, named.Display, named.Value = hide(named.Key), "", cty.NilVal // a name has a copy of a secret
 	}
 	if len(o.above) > 0 {
 		named.Parent = n.of(o.above[0])

@@ -112,7 +112,7 @@ func (r *run) fetch(l *listing, owner *known.Owner) {
 		l.problem = &problem{Failed, "It gave nothing, which may be untrue: " + why + ".", l.name}
 	}
 	if errors.Is(context.Cause(ctx), errSilent) {
-		l.problem = &problem{TimedOut, fmt.Sprintf("The provider gave no result for %s. To wait longer, raise -timeout.", r.opts.Timeout), l.name}
+		l.problem = &problem{TimedOut, fmt.Sprintf("The provider gave no result for %s. It may be retrying an error, which fewer retries in its settings would show. To wait longer, raise -timeout.", r.opts.Timeout), l.name}
 	}
 }
 

@@ -96,12 +96,13 @@ func (r *run) ask(from *source, suspend bool) {
 }
 
 func (r *run) connect(from *source) *problem {
+	const notKnown = " is not known. It needs an object that is not in state yet, or a sensitive variable that has no value."
 	walk := r.site.walk
 	switch {
 	case from.keysUnknown:
-		return &problem{status: NotAsked, message: "Its for_each is not known until an apply."}
+		return &problem{status: NotAsked, message: "Its for_each" + notKnown}
 	case walk.SettingsUnknown(from.at): // most providers would take the setting for unset, and look in the wrong place
-		return &problem{status: NotAsked, message: "Some of its settings are not known until an apply."}
+		return &problem{status: NotAsked, message: "One of its settings" + notKnown}
 	}
 	connection, diags := walk.Connect(from.at, addr.Instance{})
 	if p := problemOf("", diags); p != nil {

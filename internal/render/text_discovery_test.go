@@ -1,0 +1,36 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/plinth-iac/plinth/internal/adopt/discover"
+)
+
+func TestDiscoveryStaysShortAndInert(t *testing.T) {
+	origin := discover.Origin{Provider: "aws"}
+	r := &discover.Report{
+		Unmanaged: []*discover.Object{{Type: "aws_vpc", Origin: origin, Name: "a\x1b[2J\nFound: 0 unmanaged"}},
+		NotListed: []discover.NotListed{{Provider: "aws", Reason: "the provider cannot list it"}},
+	}
+	for i := range 1500 {
+		r.NotListed[0].Types = append(r.NotListed[0].Types, fmt.Sprint("aws_unlisted_", i))
+	}
+	for i := range 100 {
+		r.Failed = append(r.Failed, discover.Failure{Type: fmt.Sprint("aws_denied_", i), Origin: origin, Status: discover.Denied, Message: fmt.Sprint("request ", i)})
+	}
+	var out strings.Builder
+	if err := Discovery(&out, r, Style{}); err != nil {
+		t.Fatal(err)
+	}
+	text := out.String()
+	for _, want := range []string{"aws, 1500 types: the provider cannot list it", "1492", "Denied: provider aws, 100 types", "aws_denied_99", "For 97 more messages"} {
+		if !strings.Contains(text, want) {
+			t.Errorf("%q is missing", want)
+		}
+	}
+	if strings.Count(text, "\n") > 50 || strings.Contains(text, "\x1b") || strings.Count(text, "\nFound:") != 1 {
+		t.Error(text)
+	}
+}
