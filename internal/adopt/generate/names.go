@@ -96,7 +96,10 @@ func (o *Named) stem() string {
 }
 
 func (o *Named) ownName() string {
-	for _, path := range slices.Concat(nameAttributes(o.Type), []string{"metadata.name", "manifest.metadata.name", "tags.Name", "tags.name"}) {
+	if kind := o.text("manifest.kind"); kind != "" { // one type has every kind, and they often share names
+		return slug(kind + " " + o.text("manifest.metadata.namespace") + " " + o.text("manifest.metadata.name"))
+	}
+	for _, path := range slices.Concat(nameAttributes(o.Type), []string{"metadata.name", "tags.Name", "tags.name"}) {
 		if name := slug(o.text(path)); name != "" {
 			return name
 		}

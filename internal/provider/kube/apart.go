@@ -41,15 +41,16 @@ func whyApart(t target, live *unstructured.Unstructured, stack, searched string)
 	if live.GetDeletionTimestamp() != nil {
 		return "being deleted"
 	}
+	// This comes before the stack, since a controller may copy its owner's annotations.
+	if owners := live.GetOwnerReferences(); len(owners) > 0 {
+		return "owned by its " + owners[0].Kind
+	}
 	switch owner := ownerOf(live).Stack; owner {
 	case "":
 	case stack:
 		return ""
 	default:
 		return "belongs to another stack"
-	}
-	if owners := live.GetOwnerReferences(); len(owners) > 0 {
-		return "owned by its " + owners[0].Kind
 	}
 	labels, annotations := live.GetLabels(), live.GetAnnotations()
 	for _, sign := range signs {

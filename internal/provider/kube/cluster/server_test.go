@@ -97,7 +97,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		for _, kind := range s.kinds {
 			list.APIResources = append(list.APIResources,
 				metav1.APIResource{Name: pluralOf(kind) + "/status", Kind: kind, Namespaced: true},
-				metav1.APIResource{Name: pluralOf(kind), Kind: kind, Namespaced: true, Verbs: []string{"list", "delete"}})
+				metav1.APIResource{Name: pluralOf(kind), Kind: kind, Namespaced: true, Verbs: []string{"list", "patch", "delete"}})
 		}
 		_ = json.NewEncoder(w).Encode(list)
 	default:
