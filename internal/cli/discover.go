@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -49,7 +48,7 @@ func (a *app) discoverCommand() *cobra.Command {
 		f.search.Where[name] = value
 	}))
 	flags.StringVar(&f.ignoreFile, "ignore-file", "", "read what to ignore from `FILE` (default "+discover.IgnoreFile+")")
-	flags.DurationVar(&f.search.Timeout, "timeout", 2*time.Minute, "give up on a type that gives no result for `DURATION`")
+	flags.DurationVar(&f.search.Timeout, "timeout", discover.DefaultTimeout, "give up on a type that gives no result for `DURATION`")
 	flags.BoolVar(&f.all, "all", false, "subtract what any stack of the repository manages")
 	flags.StringArray(onlyFlag, nil, "with -all, list only through the stacks with this `NAME` or pattern; may be repeated")
 	registerAdoption(cmd, &f.DiscoverOptions)

@@ -30,7 +30,7 @@ func (s *Stack) Query(q *discover.Query, f DiscoverOptions) (hcl.Diagnostics, er
 	}
 	var diags hcl.Diagnostics
 	err := s.withProviders(f.Parallelism, func(opts plan.Options) error {
-		diags = discover.New(discover.Options{Secrets: s.opts.Secrets}).Run(s.ctx, q, opts)
+		diags = discover.New(discover.Options{Secrets: s.opts.Secrets, Timeout: discover.DefaultTimeout}).Run(s.ctx, q, opts)
 		return nil
 	})
 	return diags, err

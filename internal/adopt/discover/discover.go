@@ -24,6 +24,9 @@ import (
 	"github.com/plinth-iac/plinth/plan"
 )
 
+// DefaultTimeout is the usual Options.Timeout.
+const DefaultTimeout = 2 * time.Minute
+
 // Options say what to look for.
 type Options struct {
 	// Types has patterns, in which * stands for any text. With none, every type is wanted.

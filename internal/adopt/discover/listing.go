@@ -251,15 +251,20 @@ func (r *run) relate(l *listing) {
 		l.needs(wholes)
 		l.linkWholes(wholes)
 	}
+	r.askOwners(l, l.from)
+}
+
+// askOwners sets apart the objects that their owners claim, listing those through from.
+func (r *run) askOwners(l *listing, from *source) {
 	for _, owner := range l.facts.Owners {
-		if !r.canList(l.from, owner.Type) {
+		if !r.canList(from, owner.Type) {
 			continue
 		}
 		key := listingKey{typeName: owner.Type}
 		if owner.Arguments() != nil {
 			key.owner = owner
 		}
-		owners := r.listing(l.from, key)
+		owners := r.listing(from, key)
 		owners.fetched()
 		l.setApart(owner, owners)
 	}

@@ -65,14 +65,19 @@ func (s *Search) Run(ctx context.Context, q *Query, opts plan.Options) hcl.Diagn
 		return diags
 	}
 	site.refuseUnknownKeys()
-	diags = append(diags, site.walk.Close()...)
 	slices.SortFunc(q.Lists, func(a, b *List) int { return a.Addr.Compare(b.Addr) })
+	if q.Adopts && !site.walk.Failed() {
+		s.gatherLists(q)
+		site.checkOwners(ctx)
+	}
+	diags = append(diags, site.walk.Close()...)
 	if ctx.Err() != nil {
 		return diag.Error(nil, "Operation cancelled", "The query was interrupted. Nothing was changed.")
 	}
 	if q.Adopts && !diags.HasErrors() {
 		s.claimRecords("", opts.Config, opts.State)
-		q.Report = s.reportOf(q)
+		q.Report = s.sortOut()
+		diags = slices.Concat(diags, s.warnings, s.doubts())
 	}
 	return diags
 }
@@ -168,8 +173,8 @@ func withoutSecrets(value cty.Value, hide func(string) string) cty.Value {
 	return value
 }
 
-// reportOf compares a query's results with what the stack manages. Its sources have no siblings, since a list may be partial.
-func (s *Search) reportOf(q *Query) *Report {
+// gatherLists makes a query's results the search's objects. Its sources have no siblings, since a list may be partial.
+func (s *Search) gatherLists(q *Query) {
 	calls := map[*listing][]*call{}
 	for _, list := range q.Lists {
 		c := &call{}
@@ -184,7 +189,24 @@ func (s *Search) reportOf(q *Query) *Report {
 	for l, its := range calls {
 		l.gather(its)
 	}
-	return s.sortOut()
+}
+
+// checkOwners makes the listings that tell what to set apart. They have a source of their own, as they must be whole.
+func (st *site) checkOwners(ctx context.Context) {
+	r := &run{Search: st.search, ctx: ctx, site: st, slots: make(chan struct{}, st.Parallelism)}
+	for _, from := range r.sources {
+		whole := &source{at: from.at, catalog: from.catalog, listings: map[listingKey]*listing{}}
+		if r.connect(whole) != nil {
+			continue // it has just listed, so this is an interrupt
+		}
+		from.settings = whole.settings
+		whole.offers, _ = whole.lister.ListTypes(ctx) // its list blocks were decoded by these
+		for _, l := range from.ordered() {
+			if len(l.objects) > 0 {
+				r.askOwners(l, whole)
+			}
+		}
+	}
 }
 
 // Imported gives, for each address that the Report imports to, the result that has the object.
