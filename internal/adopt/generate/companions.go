@@ -243,8 +243,7 @@ func (g *generator) indexParts() parts {
 			keys = append(keys, byID+i.Import.ID)
 		}
 		if facts.Part != nil {
-			schema := g.Plan.Schemas[providers.SchemaKey{Provider: i.Provider.Provider, TypeName: providers.TypeName{Name: i.Addr.Type}}]
-			keys = append(keys, byWhole+facts.Part.WholeID(i.Before), byFingerprint+fingerprint(schema, i.Before))
+			keys = append(keys, byWhole+facts.Part.WholeID(i.Before), byFingerprint+fingerprint(g.schema(i), i.Before))
 		}
 		for _, key := range keys {
 			if key != byID && key != byWhole && key != byFingerprint {

@@ -212,6 +212,11 @@ func inParallel[T any](g *generator, items []T, do func(context.Context, T) erro
 	return group.Wait()
 }
 
+// schema is that of an object in the plan.
+func (g *generator) schema(i *instance) *providers.Schema {
+	return g.Plan.Schemas[providers.SchemaKey{Provider: i.Provider.Provider, TypeName: providers.TypeName{Name: i.Addr.Type}}]
+}
+
 // client makes the provider calls for an instance.
 func (g *generator) client(i *instance) (resource.Client, error) {
 	_, catalog, diags := g.Pool.Any(i.Provider.Provider)

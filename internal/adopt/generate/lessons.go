@@ -22,50 +22,54 @@ type lesson struct {
 
 type choice struct{ written, spare, isDefault bool }
 
+// pupil is an instance that waits for its arguments. It holds no search, since thousands of those take much memory.
+type pupil struct {
+	*instance
+	// shape is the same for objects whose first guesses differ only in their values.
+	shape [sha256.Size]byte
+	// teacher, if not nil, has the same shape and goes first. lesson is what this one has for others.
+	teacher *pupil
+	lesson  *lesson
+}
+
 // chooseArguments decides which arguments each block has. Of the objects that are alike, the first
 // is searched in full. The others try its result, which takes three calls where a search takes dozens.
 func (g *generator) chooseArguments() error {
-	var waiting []*search
+	var waiting []*pupil
 	for _, i := range g.instances() {
-		waiting = append(waiting, &search{instance: i})
+		waiting = append(waiting, &pupil{instance: i})
 	}
-	err := inParallel(g, waiting, g.prepare)
+	err := inParallel(g, waiting, g.findShape)
 	for round := 0; err == nil && len(waiting) > 0; round++ {
-		teachers := map[[sha256.Size]byte]*search{}
-		var searching, learning []*search
-		for _, s := range waiting {
-			if first := teachers[s.shape]; first != nil && round < lessonRounds {
-				s.teacher, learning = first, append(learning, s)
+		teachers := map[[sha256.Size]byte]*pupil{}
+		var first, second []*pupil
+		for _, p := range waiting {
+			p.teacher = teachers[p.shape]
+			if p.teacher != nil && round < lessonRounds {
+				second = append(second, p)
 				continue
 			}
-			s.teacher, teachers[s.shape], searching = nil, s, append(searching, s)
+			p.teacher, teachers[p.shape], first = nil, p, append(first, p)
 		}
-		if err = inParallel(g, searching, finish); err != nil {
-			break
+		err = inParallel(g, first, g.choose)
+		if err == nil {
+			err = inParallel(g, second, g.choose)
 		}
-		var ready []*search
-		waiting = nil
-		for _, s := range learning {
-			if l := s.teacher.lesson; l == nil || l.suits(s) {
-				ready = append(ready, s)
-			} else {
-				waiting = append(waiting, s)
-			}
-		}
-		err = inParallel(g, ready, finish)
+		waiting = slices.DeleteFunc(second, func(p *pupil) bool { return p.body != nil })
 	}
 	return err
 }
 
-// prepare gives a search its object, and its first guess.
-func (g *generator) prepare(ctx context.Context, s *search) (err error) {
-	i := s.instance
-	if s.client, err = g.client(i); err != nil {
-		return err
+// newSearch makes the first guess for an instance.
+func (g *generator) newSearch(ctx context.Context, i *instance) (*search, error) {
+	client, err := g.client(i)
+	if err != nil {
+		return nil, err
 	}
+	s := &search{instance: i, ctx: ctx, client: client}
 	prior, diags := s.client.WithValue(ctx, i.Prior, marks.Strip(i.Before))
 	if diags.HasErrors() {
-		return diags
+		return nil, diags
 	}
 	i.body = newBody(s.client.Schema.Block, prior.Value, nil)
 	s.prior, s.all = prior, i.body.descendants()
@@ -77,33 +81,62 @@ func (g *generator) prepare(ctx context.Context, s *search) (err error) {
 	markSecrets(s.all, i.Before)
 	s.rank(g.targets)
 	s.guess()
+	return s, nil
+}
 
+func (g *generator) findShape(ctx context.Context, p *pupil) error {
+	s, err := g.newSearch(ctx, p.instance)
+	if err != nil {
+		return err
+	}
 	shape := sha256.New()
-	_, _ = fmt.Fprintln(shape, i.Provider, i.Addr.Type) // a hash never fails
+	_, _ = fmt.Fprintln(shape, p.Provider, p.Addr.Type) // a hash never fails
 	for _, a := range s.all {
 		_, _ = fmt.Fprintln(shape, a.column, a.settable, a.written, a.blank(), a.standing, len(a.elements))
 	}
-	shape.Sum(s.shape[:0])
+	shape.Sum(p.shape[:0])
+	p.body = nil
 	return nil
 }
 
-func finish(ctx context.Context, s *search) error {
-	s.ctx = ctx
-	if s.teacher == nil || !s.follow(s.teacher.lesson) {
+// choose gives a pupil its body, unless it needs another teacher.
+func (g *generator) choose(ctx context.Context, p *pupil) error {
+	s, err := g.newSearch(ctx, p.instance)
+	switch {
+	case err != nil:
+		return err
+	case p.teacher == nil:
 		s.run()
-		s.lesson = s.teach()
+		p.lesson = s.teach()
+	case p.teacher.lesson != nil && !p.teacher.lesson.suits(s):
+		p.body = nil
+		return nil
+	case !s.follow(p.teacher.lesson):
+		s.run()
 	}
 	if s.best.valid() {
 		s.normaliseJSON()
 		s.replaceEmpty()
 	}
-	s.outcome = s.best
+	p.outcome = s.best
+	p.shrink()
 	return s.failure
+}
+
+// shrink lets go of what only the search needed.
+func (i *instance) shrink() {
+	if i.problem() != "" {
+		return
+	}
+	i.outcome = outcome{}
+	if i.Addr.Key.IsZero() { // the instances of one block are compared argument by argument
+		i.body.arguments = slices.DeleteFunc(i.body.arguments, func(a *argument) bool { return !a.written })
+	}
 }
 
 // teach is nil unless the search ended well.
 func (s *search) teach() *lesson {
-	if s.teacher != nil || !s.creatable || !s.best.valid() || s.best.distance() > 0 {
+	if !s.creatable || !s.best.valid() || s.best.distance() > 0 {
 		return nil
 	}
 	l := &lesson{defaults: s.defaults}

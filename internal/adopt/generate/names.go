@@ -106,7 +106,11 @@ func (o *Named) ownName() string {
 	}
 	// A provider may add the id to a label, in brackets.
 	label, _, _ := strings.Cut(o.Display, " (")
-	return cmp.Or(slug(tail(label)), slug(tail(o.text(resource.ID))), slug(tail(o.Key)))
+	name := cmp.Or(slug(tail(label)), slug(tail(o.text(resource.ID))), slug(tail(o.Key)))
+	if description := slug(o.text("description")); description != "" && issuedLook.MatchString(name) {
+		return description
+	}
+	return name
 }
 
 // nameAttributes lists those in which an object of a type may hold its own name, such as function_name.

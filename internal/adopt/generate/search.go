@@ -2,7 +2,6 @@ package generate
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -25,11 +24,6 @@ type search struct {
 	prior  providers.Object
 	all    []*argument
 
-	// shape is the same for objects whose first guesses differ only in their values.
-	shape [sha256.Size]byte
-	// teacher, if not nil, has the same shape and has finished. lesson is what this search has for others.
-	teacher *search
-	lesson  *lesson
 	// defaults are the values that a new object has been seen to get by itself.
 	defaults leaves
 

@@ -22,7 +22,7 @@ type writer struct {
 
 func (g *generator) write() Result {
 	w := &writer{root: g.Plan.Config.Tree.Root, secrets: map[string]cty.Value{}, locals: map[string]bool{}, variables: map[string]bool{}}
-	w.importBlocks(g.Imports, g.Optional)
+	w.importBlocks(g)
 	for _, d := range g.drafts {
 		w.resource(d)
 	}
