@@ -48,6 +48,8 @@ type argument struct {
 	spare bool
 	// standIn means that value is not the object's, which the provider does not reveal.
 	standIn bool
+	// unread means that an import leaves it null, and a plan would only fill in its default.
+	unread bool
 	// standing decides which of two conflicting arguments stays: the higher.
 	standing int
 	// source is the expression of a written plain or secret argument, once the search is over.

@@ -117,6 +117,7 @@ func (g *generator) choose(ctx context.Context, p *pupil) error {
 	if s.best.valid() {
 		s.normaliseJSON()
 		s.replaceEmpty()
+		s.ignoreUnread()
 	}
 	p.outcome = s.best
 	p.shrink()
@@ -130,7 +131,7 @@ func (i *instance) shrink() {
 	}
 	i.outcome = outcome{}
 	if i.Addr.Key.IsZero() { // the instances of one block are compared argument by argument
-		i.body.arguments = slices.DeleteFunc(i.body.arguments, func(a *argument) bool { return !a.written })
+		i.body.arguments = slices.DeleteFunc(i.body.arguments, func(a *argument) bool { return !a.written && !a.unread })
 	}
 }
 

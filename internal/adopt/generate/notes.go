@@ -35,6 +35,9 @@ func (g *generator) review() (warnings hcl.Diagnostics) {
 			i.notes = append(i.notes, note{summary: "Generated configuration has a stand-in", text: "the provider needs " + name +
 				" or the like, and does not reveal it. Set its variable, and then take it out of ignore_changes."})
 		}
+		if names := i.body.unread(); names != nil {
+			i.notes = append(i.notes, note{text: "an import does not read " + listOf(names) + ". To set one, take it out of ignore_changes."})
+		}
 		risks := known.Of(i.Addr.Type).Risks(i.Before)
 		for _, name := range slices.Sorted(maps.Keys(risks)) {
 			i.notes = append(i.notes, note{summary: "Risky value of " + name, text: name + " is risky. " + risks[name]})

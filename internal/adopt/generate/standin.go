@@ -33,15 +33,53 @@ func (s *search) replaceEmpty() {
 func (s *search) tryStandIn(a *argument) bool {
 	was, block := *a, s.client.Block
 	a.value, a.settable, a.written, a.standIn = cty.StringVal(standInText), true, true, true
-	ignoring := *block
-	ignoring.Lifecycle.IgnoreChanges = append(slices.Clip(block.Lifecycle.IgnoreChanges), hcl.Traversal{hcl.TraverseAttr{Name: a.name}})
-	s.client.Block = &ignoring
+	s.ignore(a)
 	if o := s.tryUpdate(); o.asGoodAs(s.best) {
 		s.best = o
 		return true
 	}
 	*a, s.client.Block = was, block
 	return false
+}
+
+// ignoreUnread deals with arguments that the provider does not read from an object, such as how long it
+// should wait for one. If their defaults are all that the plan would change, their changes are ignored.
+func (s *search) ignoreUnread() {
+	unread := slices.DeleteFunc(slices.Clone(s.body.arguments), func(a *argument) bool {
+		return s.best.differing[a.name] == 0 || a.written || a.secret || !a.value.IsNull()
+	})
+	if len(unread) == 0 || len(unread) < len(s.best.differing) {
+		return
+	}
+	block := s.client.Block
+	s.ignore(unread...)
+	o := s.tryUpdate()
+	if !o.valid() || o.distance() > 0 {
+		s.client.Block = block
+		return
+	}
+	s.best = o
+	for _, a := range unread {
+		a.unread = true
+	}
+}
+
+// ignore makes the trials ignore changes to top-level arguments.
+func (s *search) ignore(arguments ...*argument) {
+	block := *s.client.Block
+	for _, a := range arguments {
+		block.Lifecycle.IgnoreChanges = append(slices.Clip(block.Lifecycle.IgnoreChanges), hcl.Traversal{hcl.TraverseAttr{Name: a.name}})
+	}
+	s.client.Block = &block
+}
+
+func (b *body) unread() (names []string) {
+	for _, a := range b.arguments {
+		if a.unread {
+			names = append(names, a.name)
+		}
+	}
+	return names
 }
 
 func (b *body) standIns() (names []string) {
@@ -57,6 +95,7 @@ func (b *body) standIns() (names []string) {
 func (w *writer) declareStandIns(d *draft) string {
 	var ignored []string
 	for _, i := range d.instances {
+		ignored = append(ignored, i.body.unread()...)
 		for _, a := range i.body.arguments {
 			if !a.standIn {
 				continue

@@ -48,12 +48,13 @@ type targets struct {
 	changing map[target]bool
 	byObject map[*instance][]target
 	hasType  func(addr.Provider, string) bool
+	requires func(*instance, string) bool
 }
 
-func indexTargets(objects []*instance, hasType func(addr.Provider, string) bool) *targets {
+func indexTargets(objects []*instance, hasType func(addr.Provider, string) bool, requires func(*instance, string) bool) *targets {
 	all := &targets{
 		issued: map[string][]target{}, derived: map[string][]target{}, plain: map[plainName][]target{},
-		changing: map[target]bool{}, byObject: map[*instance][]target{}, hasType: hasType,
+		changing: map[target]bool{}, byObject: map[*instance][]target{}, hasType: hasType, requires: requires,
 	}
 	for _, i := range objects {
 		all.add(i)
@@ -75,6 +76,8 @@ func (all *targets) add(i *instance) {
 		switch own := attribute == resource.ID || slices.Contains(names, attribute); {
 		case text == "" || slices.Contains(all.byObject[i], t):
 			continue
+		case attribute == resource.ARN && all.requires(i, attribute):
+			continue // it is another object's, as is that of an event's target
 		case !seen[text] && (attribute == resource.ARN || attribute == resource.ID && distinctive(text) && issuedLook.MatchString(text) && !chosen(text)):
 			all.issued[text] = append(all.issued[text], t)
 		case own:
