@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -118,6 +119,11 @@ func (c *claim) resolve(schema *providers.Schema) {
 		}
 	}
 	c.handles = handlesOf(schema, identity, attributes)
+	values := map[string]cty.Value{}
+	for name, text := range attributes {
+		values[name] = cty.StringVal(text)
+	}
+	c.importID = cmp.Or(known.Of(c.resource.Type).ImportID(cty.ObjectVal(values)), c.importID)
 }
 
 // setsAny reports whether the object's block has one of the arguments or nested blocks. State cannot
@@ -185,6 +191,8 @@ func (c *claim) names(o *object) bool {
 		return false
 	case agree(c.key, o.key):
 		return true
+	case !o.guessed && (agree(c.importID, o.importID) || agree(c.id, o.importID)):
+		return true // its identity is not spelled as state spells it
 	case bothIdentified, differ(c.worldwide, o.worldwide) && differ(c.key, o.key):
 		return false
 	}

@@ -622,8 +622,10 @@ type "aws_sqs_queue" {
 
 type "aws_sqs_queue_policy" {
   part_of "aws_sqs_queue" {
-    whole_id   = queue_url
-    shares_id  = true
+    whole_id  = queue_url
+    shares_id = true
+    # The provider would wait for a policy that is absent.
+    ids        = policy == null || policy == "" ? [] : [can(regex("^https://sqs\\.", id)) ? id : replace(id, "^https?://[^/]+", "https://sqs.${region}.amazonaws.com")]
     duplicates = ["policy"]
   }
   default_when = policy == null || policy == ""
@@ -808,6 +810,10 @@ type "aws_route53_record" {
   parent "aws_route53_zone" {
     arguments = { zone_id = zone_id }
   }
+  # A listing spells the name with a final dot, and an import of that would replace the record.
+  import_id = join("_", [for part in [
+    zone_id, lower(replace(trimsuffix(try(regex(".+", fqdn), name), "."), "^\\\\052", "*")), type, try(set_identifier, ""),
+  ] : part if part != null && part != ""])
   apart "made by AWS with its zone" {
     when = type == "SOA"
   }

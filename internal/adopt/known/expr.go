@@ -13,6 +13,8 @@ var functions = map[string]function.Function{
 	"can":        tryfunc.CanFunc,
 	"contains":   stdlib.ContainsFunc,
 	"concat":     stdlib.ConcatFunc,
+	"join":       stdlib.JoinFunc,
+	"lower":      stdlib.LowerFunc,
 	"jsondecode": stdlib.JSONDecodeFunc,
 	"keys":       stdlib.KeysFunc,
 	"length":     stdlib.LengthFunc,

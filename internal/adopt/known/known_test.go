@@ -139,12 +139,25 @@ func TestCompanionIDs(t *testing.T) {
 		{"aws_iam_role_policy_attachment", `{ name = "app", managed_policy_arns = ["arn:a"] }`, []string{"app/arn:a"}},
 		{"aws_s3_bucket_versioning", `{ id = "logs" }`, []string{"logs"}},
 		{"aws_s3_bucket_policy", `{ id = "logs", bucket = "logs", policy = "" }`, nil},
-		{"aws_sqs_queue_policy", `{ id = "http://127.0.0.1:1/2/jobs", region = "eu-west-1" }`, []string{"https://sqs.eu-west-1.amazonaws.com/2/jobs"}},
-		{"aws_sqs_queue_policy", `{ id = "https://sqs.cn-north-1.amazonaws.com.cn/2/jobs", region = "cn-north-1" }`, []string{"https://sqs.cn-north-1.amazonaws.com.cn/2/jobs"}},
+		{"aws_sqs_queue_policy", `{ id = "http://127.0.0.1:1/2/jobs", policy = "{}", region = "eu-west-1" }`, []string{"https://sqs.eu-west-1.amazonaws.com/2/jobs"}},
+		{"aws_sqs_queue_policy", `{ id = "https://sqs.cn-north-1.amazonaws.com.cn/2/jobs", policy = "{}", region = "cn-north-1" }`, []string{"https://sqs.cn-north-1.amazonaws.com.cn/2/jobs"}},
+		{"aws_sqs_queue_policy", `{ id = "https://sqs.eu-west-1.amazonaws.com/2/jobs", policy = "", region = "eu-west-1" }`, nil},
 		{"aws_route", `{ id = "rtb-1" }`, nil},
 	} {
 		if got := Of(c.resourceType).Part.IDs(object(t, c.whole)); !slices.Equal(got, c.want) {
 			t.Errorf("%s of %s has the ids %q, want %q", c.resourceType, c.whole, got, c.want)
+		}
+	}
+}
+
+func TestRecordsHaveOneImportID(t *testing.T) {
+	for source, want := range map[string]string{
+		`{ zone_id = "Z1", type = "A", name = "www.shop.test.", fqdn = null, set_identifier = null }`: "Z1_www.shop.test_A",
+		`{ zone_id = "Z1", type = "A", name = "www", fqdn = "WWW.shop.test" }`:                        "Z1_www.shop.test_A",
+		`{ zone_id = "Z1", type = "A", name = "\\052.shop.test.", fqdn = "", set_identifier = "eu" }`: "Z1_*.shop.test_A_eu",
+	} {
+		if got := Of("aws_route53_record").ImportID(object(t, source)); got != want {
+			t.Errorf("%s has the import id %q, want %q", source, got, want)
 		}
 	}
 }
