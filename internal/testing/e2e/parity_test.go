@@ -105,6 +105,9 @@ func (c *parityCase) observe(p *project, s step) map[string]any {
 // planAndApply returns the result of the last command that it ran. How far a
 // failed plan gets depends on timing, so only its exit code is compared.
 func planAndApply(p *project, s step, seen map[string]any) result {
+	if s.mustFail && p.name == plinth.name { // the tools fail where plinth would defer
+		s.args = append([]string{"-defer=false"}, s.args...)
+	}
 	planned := p.plan(s.args...)
 	seen["plan_exit_code"] = planned.exitCode
 	if planned.exitCode == 1 {
