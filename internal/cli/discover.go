@@ -41,11 +41,16 @@ func (a *app) discoverCommand() *cobra.Command {
 	a.ui.registerDiagnosticFlags(cmd)
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.search.Types, "type", nil, "look only for the types that match `PATTERN`; may be repeated")
-	flags.Func("tag", "look only for objects with the tag `KEY=VALUE`; may be repeated", pair(func(key, value string) {
+	flags.Func("tag", "look only for objects with the tag `KEY=VALUE`; may be repeated", pair(func(key, value string) error {
 		f.search.Tags[key] = append(f.search.Tags[key], value)
+		return nil
 	}))
-	flags.Func("where", "set an argument of the listings, as `NAME=VALUE`; may be repeated", pair(func(name, value string) {
+	flags.Func("where", "set an argument of the listings, as `NAME=VALUE`; may be repeated", pair(func(name, value string) error {
+		if _, given := f.search.Where[name]; given {
+			return errors.New("an argument takes one value, so search once for each")
+		}
 		f.search.Where[name] = value
+		return nil
 	}))
 	flags.StringVar(&f.ignoreFile, "ignore-file", "", "read what to ignore from `FILE` (default "+discover.IgnoreFile+")")
 	flags.DurationVar(&f.search.Timeout, "timeout", discover.DefaultTimeout, "give up on a type that gives no result for `DURATION`")
@@ -64,14 +69,13 @@ func (a *app) discoverCommand() *cobra.Command {
 }
 
 // pair reads the value of a flag that is written NAME=VALUE.
-func pair(take func(name, value string)) func(string) error {
+func pair(take func(name, value string) error) func(string) error {
 	return func(text string) error {
 		name, value, ok := strings.Cut(text, "=")
 		if !ok || name == "" {
 			return errors.New("it needs a name, then =, and then a value")
 		}
-		take(name, value)
-		return nil
+		return take(name, value)
 	}
 }
 
@@ -179,6 +183,7 @@ func (a *app) search(search *discover.Search, f discoverFlags) (*stack.Stack, er
 		if f.Out != "" && !alone && (len(askers) > 1 || !a.env.SameFile(askers[0].Env.Dir(), ".")) {
 			return nil, a.usageError(a.cmd, errors.New("-generate-config-out is for one stack. Run it in that stack's folder, with -only if the folder has several"))
 		}
+		_, _ = fmt.Fprintf(a.ui.err, "Reading the states of the stacks below %s: %d found.\n", render.InertLine(e.Dir()), len(e.Layout.Stacks))
 		if err := e.Subtract(search, askers); err != nil {
 			return nil, err
 		}

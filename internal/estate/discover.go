@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"github.com/plinth-iac/plinth/internal/adopt/discover"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/estate/layout"
@@ -27,16 +29,21 @@ func OpenRepository(ctx context.Context, opts Options) (*Estate, error) {
 	return Open(ctx, opts)
 }
 
-// topOf is the top of the git repository. Outside one it is the nearest folder with a plinth.hcl, and else env's own.
+// Dir is the folder that was searched.
+func (e *Estate) Dir() string { return e.opts.Env.Dir() }
+
+// topOf is the nearest folder with a plinth.hcl, since stacks cannot be run from above theirs.
+// Without one it is the top of the git repository, and else env's own folder.
 func topOf(ctx context.Context, env *sys.Env) string {
 	top, err := env.GitOutput(ctx, "rev-parse", "--show-toplevel")
-	if top = strings.TrimSpace(top); err == nil {
-		return top
-	}
+	top = strings.TrimSpace(top)
 	for dir := env.Dir(); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := env.Stat(filepath.Join(dir, layout.FileName)); err == nil {
+		if _, missing := env.Stat(filepath.Join(dir, layout.FileName)); missing == nil || err == nil && env.SameFile(dir, top) {
 			return dir
 		}
+	}
+	if err == nil { // the folder was reached through a link
+		return top
 	}
 	return env.Dir()
 }
@@ -69,6 +76,7 @@ func (e *Estate) Askers(here *sys.Env) (askers []*layout.Stack, alone bool, err 
 // of the askers. It fails if any state cannot be read, since that stack's objects would be taken for unmanaged.
 func (e *Estate) Subtract(search *discover.Search, askers []*layout.Stack) error {
 	stacks := e.Layout.Stacks
+	_ = e.report(e.doubtsOfLayout(askers)) // which are warnings
 	held := make([][]stack.Holdings, len(stacks))
 	results := e.eachOpened(stacks, func(s *layout.Stack, opened *stack.Stack) (err error) {
 		held[slices.Index(stacks, s)], err = opened.Holdings()
@@ -95,6 +103,24 @@ func (e *Estate) Subtract(search *discover.Search, askers []*layout.Stack) error
 		}
 	}
 	return nil
+}
+
+// doubtsOfLayout warns where states are likely to exist that will not be read.
+func (e *Estate) doubtsOfLayout(askers []*layout.Stack) (diags hcl.Diagnostics) {
+	var wrapped []string
+	for _, folder := range e.Layout.LeftOut() {
+		if folder.Reason == layout.RunByTerragrunt {
+			wrapped = append(wrapped, folder.Dir)
+		}
+	}
+	if len(wrapped) > 0 {
+		diags = diag.Warning(nil, "Terragrunt's states are not read", "The objects of these folders will be shown as unmanaged: %s.", strings.Join(wrapped, ", "))
+	}
+	if len(e.Layout.Stacks) <= min(len(askers), 1) {
+		diags = append(diags, diag.Warning(nil, "No other stack was found",
+			"plinth looked below %s, so objects that are managed elsewhere will be shown as unmanaged.", e.Dir())...)
+	}
+	return diags
 }
 
 // hasStack reports whether another stack is the given workspace of like's folder and backend.

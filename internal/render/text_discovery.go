@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,10 +11,11 @@ import (
 	"github.com/plinth-iac/plinth/internal/adopt/discover"
 )
 
-// A long list of types is cut to these lengths. JSON has all of it.
+// A long list is cut to these lengths. JSON has all of it.
 const (
 	mostWaitingTypes  = 3
 	mostUnlistedTypes = 8
+	mostSetApart      = 10
 	mostMessages      = 3
 )
 
@@ -65,10 +67,25 @@ func (p *printer) foundObjects(title string, objects []*discover.Object, withOri
 			n = len(objects)
 		}
 		p.put("\n  ", p.paint(bold, inert(objects[0].Type)), " (", strconv.Itoa(n), ")\n")
-		for _, o := range objects[:n] {
+		p.objectsOfType(objects[:n], withOrigin)
+		objects = objects[n:]
+	}
+}
+
+// objectsOfType only counts those that are set apart for one reason, if they are many. A new cluster has hundreds.
+func (p *printer) objectsOfType(objects []*discover.Object, withOrigin bool) {
+	counts := map[string]int{}
+	for _, o := range objects {
+		counts[o.Reason]++
+	}
+	maps.DeleteFunc(counts, func(reason string, n int) bool { return reason == "" || n <= mostSetApart })
+	for _, o := range objects {
+		if counts[o.Reason] == 0 {
 			p.foundObject(o, withOrigin)
 		}
-		objects = objects[n:]
+	}
+	for _, reason := range slices.Sorted(maps.Keys(counts)) {
+		p.put("    ", counted(counts[reason], "object"), ", which -json names  (", inert(reason), ")\n")
 	}
 }
 

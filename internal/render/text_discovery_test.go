@@ -18,6 +18,7 @@ func TestDiscoveryStaysShortAndInert(t *testing.T) {
 		r.NotListed[0].Types = append(r.NotListed[0].Types, fmt.Sprint("aws_unlisted_", i))
 	}
 	for i := range 100 {
+		r.SetApart = append(r.SetApart, &discover.Object{Type: "aws_kms_key", Origin: origin, Name: fmt.Sprint(i), Reason: "made by AWS"})
 		r.Failed = append(r.Failed, discover.Failure{Type: fmt.Sprint("aws_denied_", i), Origin: origin, Status: discover.Denied, Message: fmt.Sprint("request ", i)})
 	}
 	var out strings.Builder
@@ -25,12 +26,12 @@ func TestDiscoveryStaysShortAndInert(t *testing.T) {
 		t.Fatal(err)
 	}
 	text := out.String()
-	for _, want := range []string{"aws, 1500 types: the provider cannot list it", "1492", "Denied: provider aws, 100 types", "aws_denied_99", "For 97 more messages"} {
+	for _, want := range []string{"aws, 1500 types: the provider cannot list it", "1492", "100 objects, which -json names  (made by AWS)", "Denied: provider aws, 100 types", "aws_denied_99", "For 97 more messages"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("%q is missing", want)
 		}
 	}
-	if strings.Count(text, "\n") > 50 || strings.Contains(text, "\x1b") || strings.Count(text, "\nFound:") != 1 {
+	if strings.Count(text, "\n") > 60 || strings.Contains(text, "\x1b") || strings.Count(text, "\nFound:") != 1 {
 		t.Error(text)
 	}
 }

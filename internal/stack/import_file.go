@@ -71,6 +71,8 @@ func (l lookup) close() { _ = l.Pool.Close() } // Close kills what will not go
 
 // lookUpImports finds the objects of the loaded configuration's imports. The caller closes the lookup.
 func (s *Stack) lookUpImports(snapshot *state.Snapshot, parallelism int) (lookup, hcl.Diagnostics) {
+	s.generating = true
+	defer func() { s.generating = false }()
 	// Without -target or -exclude: the configuration does not load until every draft has its block.
 	made, found, diags := s.makePlan("", plan.Options{State: snapshot, Mode: plan.Adopt, Parallelism: parallelism})
 	opts := generate.Options{Plan: made, Pool: found.Pool, Parallelism: parallelism, Failed: map[addr.Instance]bool{}, Taken: s.takenAddresses(snapshot)}

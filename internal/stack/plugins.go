@@ -78,6 +78,7 @@ func (s *Stack) findPlugins(objects []*state.Object) (plugins, hcl.Diagnostics) 
 		}
 		found.installed[provider] = installed
 	}
+	renew := s.generating
 	found.Pool = providers.NewPool(s.opts.Logs.callsOf(func(provider addr.Provider) (providers.Provider, error) {
 		if compiledIn, ok := s.builtinProvider(provider, objects); ok {
 			return compiledIn, nil
@@ -86,10 +87,14 @@ func (s *Stack) findPlugins(objects []*state.Object) (plugins, hcl.Diagnostics) 
 		if !ok {
 			return nil, fmt.Errorf("there is no provider %s", provider)
 		}
-		return plugin.New(plugin.Options{
+		made := plugin.New(plugin.Options{
 			Env: s.env, Provider: provider, Executable: installed.Executable, Address: installed.Address, Protocol: installed.Protocol,
 			CacheDir: s.schemaCache(), Log: s.opts.Logs.linesOf(provider),
-		}), nil
+		})
+		if renew {
+			return &renewedProvider{Provider: made}, nil
+		}
+		return made, nil
 	}))
 	s.cleanups.add(func() { _ = found.Close() }) // Close kills what will not go
 	// A command may wait for schemas outside any walk, which would otherwise pass the interrupt on.

@@ -101,6 +101,9 @@ type Stack struct {
 	// savedVariables, if not nil, are those of a saved plan that is being made again.
 	savedVariables map[string]cty.Value
 
+	// generating is set while imports are looked up in order to write their configuration.
+	generating bool
+
 	// reported keeps a later round from repeating a warning.
 	reported *diag.Collector
 	// outcome and firstError are for Outcome.

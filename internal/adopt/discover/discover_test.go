@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -89,8 +90,7 @@ func (*cloud) Catalog(context.Context) (*providers.Catalog, hcl.Diagnostics) {
 		Types:  map[providers.TypeName]func() (*providers.Schema, error){},
 	}
 	for name := range testTypes {
-		schema := schemaFor(name)
-		catalog.Types[providers.TypeName{Name: name}] = func() (*providers.Schema, error) { return schema, nil }
+		catalog.Types[providers.TypeName{Name: name}] = sync.OnceValues(func() (*providers.Schema, error) { return schemaFor(name), nil })
 	}
 	return catalog, nil
 }

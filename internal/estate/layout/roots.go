@@ -77,6 +77,9 @@ func (f *finder) repository() []string {
 	return strings.Split(strings.TrimSpace(top+remotes), "\n")
 }
 
+// RunByTerragrunt is the LeftOut.Reason of a folder that has a state, which plinth cannot find.
+const RunByTerragrunt = "Terragrunt runs it"
+
 // whyNoRoot is "" for a root.
 func (u usage) whyNoRoot(c *candidate) string {
 	found, root := c.folder, c.Config.Tree.Root
@@ -85,7 +88,7 @@ func (u usage) whyNoRoot(c *candidate) string {
 	case found == nil:
 		return ""
 	case found.terragrunt: // alone, the folder lacks its inputs and maybe its backend
-		return "Terragrunt runs it"
+		return RunByTerragrunt
 	case found.hasState:
 		return ""
 	case !found.worked && len(found.links) == 0 && !slices.ContainsFunc(found.files, unlinked):
