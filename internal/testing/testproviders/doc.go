@@ -103,6 +103,7 @@
 //	DIR/TYPE/denied         it fails at once, with the file's text
 //	DIR/TYPE/NAME.twice     it gives that object twice
 //	DIR/TYPE/NAME.fails     it fails at that object
+//	DIR/TYPE/NAME.vanishes  it gives that object, and deletes it
 //	DIR/TYPE/NAME.crashes   the plugin panics there
 //	DIR/TYPE/NAME.hangs     it writes NAME.started there, and waits until it is cancelled
 //

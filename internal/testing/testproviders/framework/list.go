@@ -127,6 +127,8 @@ func strike(ctx context.Context, stem string) error {
 	switch {
 	case exists(stem + ".fails"):
 		return errors.New("injected failure at " + filepath.Base(stem))
+	case exists(stem + ".vanishes"):
+		return os.Remove(stem + ".json")
 	case exists(stem + ".crashes"):
 		panic("injected crash at " + filepath.Base(stem))
 	case exists(stem + ".hangs"):
