@@ -105,7 +105,7 @@ func Config(ctx context.Context, opts Options) (Result, hcl.Diagnostics) {
 	g.nameUnnamed()
 	unwritten, err := g.findCompanions()
 	if err == nil {
-		g.targets = indexTargets(g.objects, g.hasType, g.requires)
+		g.targets = indexTargets(g.objects, g.hasType, g.schema)
 		g.addCompanions()
 		err = g.chooseArguments()
 	}
@@ -233,12 +233,6 @@ func (g *generator) client(i *instance) (resource.Client, error) {
 	}
 	connection := &eval.Connection{Provider: provider, Addr: i.Provider, Offers: catalog}
 	return resource.Client{Addr: i.Addr, Block: i.block, Provider: connection, Schema: schema}, nil
-}
-
-// requires reports whether an object's block must set an attribute.
-func (g *generator) requires(i *instance, attribute string) bool {
-	schema, diags := g.Pool.Schema(i.Provider.Provider, providers.TypeName{Name: i.Addr.Type}, nil)
-	return !diags.HasErrors() && schema.Block.Attributes[attribute] != nil && schema.Block.Attributes[attribute].Required
 }
 
 // hasType reports whether the installed version of a provider has a resource type.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/object/resource"
+	"github.com/plinth-iac/plinth/providers"
 )
 
 // shortestID keeps a word such as "web" from passing for an id.
@@ -48,27 +49,30 @@ type targets struct {
 	changing map[target]bool
 	byObject map[*instance][]target
 	hasType  func(addr.Provider, string) bool
-	requires func(*instance, string) bool
 }
 
-func indexTargets(objects []*instance, hasType func(addr.Provider, string) bool, requires func(*instance, string) bool) *targets {
+func indexTargets(objects []*instance, hasType func(addr.Provider, string) bool, schemaOf func(*instance) *providers.Schema) *targets {
 	all := &targets{
 		issued: map[string][]target{}, derived: map[string][]target{}, plain: map[plainName][]target{},
-		changing: map[target]bool{}, byObject: map[*instance][]target{}, hasType: hasType, requires: requires,
+		changing: map[target]bool{}, byObject: map[*instance][]target{}, hasType: hasType,
 	}
 	for _, i := range objects {
-		all.add(i)
+		all.add(i, schemaOf(i))
 	}
 	return all
 }
 
-func (all *targets) add(i *instance) {
-	if !i.Before.Type().IsObjectType() {
+func (all *targets) add(i *instance, schema *providers.Schema) {
+	if schema == nil || !i.Before.Type().IsObjectType() {
 		return
 	}
 	arn, names := resource.Text(i.Before, resource.ARN), nameAttributes(i.Addr.Type)
-	chosen := func(text string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return resource.Text(i.Before, name) == text })
+	// An id that repeats an argument is a name that someone chose, or the id of the object's whole.
+	given := map[string]bool{}
+	for name, attribute := range schema.Block.Attributes {
+		if slices.Contains(names, name) || name != resource.ID && (attribute.Required || attribute.Optional && !attribute.Computed) {
+			given[resource.Text(i.Before, name)] = true
+		}
 	}
 	seen := map[string]bool{"": true}
 	for _, attribute := range slices.Concat(resource.Handles, names, slices.Sorted(maps.Keys(i.Before.Type().AttributeTypes()))) {
@@ -76,9 +80,9 @@ func (all *targets) add(i *instance) {
 		switch own := attribute == resource.ID || slices.Contains(names, attribute); {
 		case text == "" || slices.Contains(all.byObject[i], t):
 			continue
-		case attribute == resource.ARN && all.requires(i, attribute):
+		case attribute == resource.ARN && schema.Block.Attributes[attribute].Required:
 			continue // it is another object's, as is that of an event's target
-		case !seen[text] && (attribute == resource.ARN || attribute == resource.ID && distinctive(text) && issuedLook.MatchString(text) && !chosen(text)):
+		case !seen[text] && (attribute == resource.ARN || attribute == resource.ID && distinctive(text) && issuedLook.MatchString(text) && !given[text]):
 			all.issued[text] = append(all.issued[text], t)
 		case own:
 			key := plainName{lastWord(i.Addr.Type), text}
