@@ -23,6 +23,8 @@ type ui struct {
 	*terminal
 	// stack is "" unless this is one of several stacks.
 	stack string
+	// mu guards files and reported while stacks run, since two may read the outputs of a third at once.
+	mu sync.Mutex
 	// files holds the source that diagnostics may quote. Variable files are left out, as they hold secrets.
 	files map[string]*hcl.File
 	// reported is every diagnostic shown so far, for a document to repeat.
@@ -107,10 +109,16 @@ func (u *ui) say(format string, args ...any) { u.view().Say(fmt.Sprintf(format, 
 // notice prints a message from any goroutine.
 func (u *ui) notice(text string) { u.view().Notice(text) }
 
-func (u *ui) quote(files map[string]*hcl.File) { maps.Copy(u.files, files) }
+func (u *ui) quote(files map[string]*hcl.File) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	maps.Copy(u.files, files)
+}
 
 // report prints diagnostics, and returns exitFailure if they hold an error.
 func (u *ui) report(diags hcl.Diagnostics) error {
+	u.mu.Lock()
+	defer u.mu.Unlock()
 	if shown := u.wanted(diags); len(shown) > 0 {
 		u.reported = append(u.reported, shown...)
 		u.view().Diagnose(shown, u.files)

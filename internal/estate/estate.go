@@ -26,7 +26,7 @@ import (
 type Options struct {
 	// Options are those of every stack. Their Env is the folder to search, and their UI hears what concerns no one stack.
 	stack.Options
-	// StackUI gives one stack's UI. Those of different stacks are used at the same time.
+	// StackUI gives one stack's UI. It must be safe for concurrent use, since others open the stack to read its outputs.
 	StackUI func(*layout.Stack) stack.UI
 	// Planning, if set, hears of each stack whose plan begins. It may be called concurrently.
 	Planning func(*layout.Stack)

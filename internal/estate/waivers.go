@@ -31,7 +31,7 @@ func (e *Estate) checkWaivers() (diags hcl.Diagnostics) {
 	stacks := e.Layout.Stacks
 	if len(e.opts.Waivers) > 0 && len(stacks) > 1 {
 		w := e.opts.Waivers[0]
-		return diag.Error(nil, "Waiver names no stack", "With several stacks, a waiver says which one it is for, as in -waive=%s.", w.Option("STACK"))
+		return diag.Error(nil, "Waiver names no stack", "With several stacks, a waiver says which one it is for, as in -waive=%s.", rules.WaiveOption(w, "STACK"))
 	}
 	names := map[string]bool{}
 	for _, s := range stacks {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/internal/lang/textfile"
+	"github.com/plinth-iac/plinth/internal/review/rules"
 	"github.com/plinth-iac/plinth/internal/value/secrets"
 	"github.com/plinth-iac/plinth/plan"
 	"github.com/plinth-iac/plinth/providers"
@@ -49,7 +50,7 @@ func (s *Stack) enforceOnSaved(made *plan.Plan, pool *providers.Pool) (*plan.Pla
 	s.opts.Secrets.AddFunc(made.Secrets)
 	for _, w := range s.opts.Waivers {
 		if !slices.Contains(made.Rules.Waivers, w) && !slices.Contains(made.Rules.Unused, w) {
-			return nil, s.fail("Waiver is not in the saved plan", "A waiver is reviewed with its plan. Make a new plan with -waive=%s.", w.Option(s.memberName()))
+			return nil, s.fail("Waiver is not in the saved plan", "A waiver is reviewed with its plan. Make a new plan with -waive=%s.", rules.WaiveOption(w, s.memberName()))
 		}
 	}
 	if len(s.ruleFiles) > 0 {

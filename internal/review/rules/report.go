@@ -124,11 +124,11 @@ func (r Report) RefusalIn(stack string, listed bool) hcl.Diagnostics {
 	}
 	waiver := Waiver{failures[0].Rule, failures[0].Addr.Instance}
 	return diag.Error(nil, summary, "%sIt cannot be applied, so none of its changes was made. To make an exception, plan again with a waiver:\n\n  -waive=%s",
-		list.String(), waiver.Option(stack))
+		list.String(), WaiveOption(waiver, stack))
 }
 
-// Option is the value of -waive, as a shell takes it. stack is "" for one that runs alone.
-func (w Waiver) Option(stack string) string {
+// WaiveOption is the value of -waive, as a shell takes it. stack is "" for one that runs alone.
+func WaiveOption(w Waiver, stack string) string {
 	if stack == "" {
 		return quoted(w.String())
 	}
