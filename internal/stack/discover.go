@@ -128,7 +128,7 @@ func (s *Stack) WriteDiscovered(report *discover.Report, f DiscoverOptions) erro
 		s.say("\nThere is nothing to adopt, so no file was written.")
 		return nil
 	}
-	left, err := s.writeImports(importFile{ImportOptions: ImportOptions{Parallelism: f.Parallelism}, path: f.Out, imports: imports, omit: report.Omits})
+	left, err := s.writeImports(importFile{ImportOptions: ImportOptions{Parallelism: f.Parallelism}, path: f.Out, imports: imports, others: report})
 	why := map[string]string{}
 	for _, one := range left {
 		why[one.To.String()] = one.Why

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
@@ -20,8 +19,7 @@ type importFile struct {
 	// path has passed checkNewConfig.
 	path    string
 	imports []config.GivenImport
-	// omit, if not nil, tells which of the objects' companions are not wanted.
-	omit func(typeName, id string, object cty.Value) bool
+	others  generate.Others
 }
 
 // leftOut is an object that could not be imported.
@@ -46,7 +44,7 @@ func (s *Stack) writeImports(f importFile) ([]leftOut, error) {
 	if diags.HasErrors() || opts.Plan == nil || s.ctx.Err() != nil {
 		return nil, s.reportUnfinished(diags)
 	}
-	opts.Imports, opts.Optional, opts.Omit = imports, true, f.omit
+	opts.Imports, opts.Optional, opts.Others = imports, true, f.others
 	for _, one := range left {
 		opts.Failed[one.To] = true
 	}

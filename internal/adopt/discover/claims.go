@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/config"
@@ -31,8 +30,13 @@ type claim struct {
 	record               *state.Object
 	importID             string
 	identity, attributes map[string]string
+	// found is the object of an import, if it was looked up.
+	found cty.Value
 
 	handles
+	// wholeID is "" unless the object is a part.
+	wholeID string
+	effects []string
 }
 
 // Subtract takes note of what a stack manages, without asking its providers.
@@ -65,12 +69,13 @@ func (s *Search) Subtract(stack string, c *config.Config, snapshot *state.Snapsh
 }
 
 // earlyImport is an import block's id or identity, and is unknown unless files settle it.
+// A for_each that it does not use, as in a generated file, is taken to be on.
 func earlyImport(c *config.Config, m *tree.Module, block *tree.Import) cty.Value {
 	expr := block.ID
 	if expr == nil {
 		expr = block.Identity
 	}
-	if expr == nil || block.ForEach != nil || m != c.Tree.Root && len(expr.Refs) > 0 {
+	if expr == nil || m != c.Tree.Root && len(expr.Refs) > 0 {
 		return cty.DynamicVal
 	}
 	value, diags := c.EarlyValue(expr.Syntax)
@@ -123,31 +128,39 @@ func (c *claim) resolve(schema *providers.Schema) {
 	for name, text := range attributes {
 		values[name] = cty.StringVal(text)
 	}
-	c.importID = cmp.Or(known.Of(c.resource.Type).ImportID(cty.ObjectVal(values)), c.importID)
+	facts, value := known.Of(c.resource.Type), cty.ObjectVal(values)
+	c.importID = cmp.Or(facts.ImportID(value), c.importID)
+	if facts.Part != nil {
+		c.wholeID = facts.Part.WholeID(value)
+	}
+	if facts.HasEffects() {
+		c.effects = facts.Effects(c.value(schema))
+	}
+}
+
+// value is null if the claim has no object that can be read.
+func (c *claim) value(schema *providers.Schema) cty.Value {
+	value := c.found
+	if c.record != nil {
+		value, _ = c.record.Value(schema) // which is NilVal beside an error
+	}
+	if value == cty.NilVal {
+		return cty.NullVal(cty.EmptyObject)
+	}
+	return value
 }
 
 // setsAny reports whether the object's block has one of the arguments or nested blocks. State cannot
 // tell, since providers fill them in whoever manages the parts, so it decides only where the block is gone.
 func (c *claim) setsAny(names []string, schema *providers.Schema) bool {
 	if c.block == nil {
-		if c.record == nil || schema == nil {
-			return false
-		}
-		value, err := c.record.Value(schema)
-		return err == nil && slices.ContainsFunc(names, func(name string) bool {
+		value := c.value(schema)
+		return !value.IsNull() && slices.ContainsFunc(names, func(name string) bool {
 			member, ok := conform.Member(value, name)
 			return ok && !conform.IsZero(marks.Strip(member))
 		})
 	}
-	wanted := &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "dynamic", LabelNames: []string{"name"}}}}
-	for _, name := range names {
-		wanted.Attributes = append(wanted.Attributes, hcl.AttributeSchema{Name: name})
-		wanted.Blocks = append(wanted.Blocks, hcl.BlockHeaderSchema{Type: name})
-	}
-	content, _, _ := c.block.Body.Syntax.PartialContent(wanted) // a plan reports a block that is malformed
-	return len(content.Attributes) > 0 || slices.ContainsFunc(content.Blocks, func(b *hcl.Block) bool {
-		return b.Type != "dynamic" || slices.Contains(names, b.Labels[0])
-	})
+	return c.block.Body.SetsAny(names)
 }
 
 // handle is one way to look a claim up. A worldwide one has no type, since several types may manage the same kind of object.
@@ -158,6 +171,14 @@ type claimIndex map[handle][]*claim
 
 func (index claimIndex) add(c *claim) {
 	for _, h := range lookups(c.resource.Type, c.handles, c.importID) {
+		index[h] = append(index[h], c)
+	}
+	for _, effect := range c.effects {
+		h := handle{"", "effect", effect}
+		index[h] = append(index[h], c)
+	}
+	if c.wholeID != "" {
+		h := handle{c.resource.Type, "whole", c.wholeID}
 		index[h] = append(index[h], c)
 	}
 }
@@ -172,6 +193,13 @@ func (index claimIndex) of(o *object) *claim {
 	for _, h := range append(lookups(o.of.name, o.handles, o.importID), handle{o.of.name, "id", o.worldwide}) {
 		if at := slices.IndexFunc(index[h], func(c *claim) bool { return c.names(o) }); at >= 0 {
 			return index[h][at]
+		}
+	}
+	for _, effect := range o.of.facts.Effects(o.value) {
+		for _, c := range index[handle{"", "effect", effect}] {
+			if c.resource.Type != o.of.name && c.reaches(o) {
+				return c
+			}
 		}
 	}
 	return nil

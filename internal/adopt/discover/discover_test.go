@@ -15,6 +15,7 @@ import (
 
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/adopt/known"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/provider/lists"
 	"github.com/plinth-iac/plinth/internal/sys"
@@ -35,9 +36,12 @@ var testTypes = map[string]string{
 	"aws_alb":                             "arn",
 	"aws_security_group":                  "id",
 	"aws_vpc_security_group_ingress_rule": "id",
+	"aws_lb_target_group":                 "arn",
+	"aws_lb_target_group_attachment":      "target_group_arn target_id",
+	"aws_alb_target_group_attachment":     "id",
 }
 
-const testAttributes = "id arn name region role policy_arn function_name statement_id security_group_id password"
+const testAttributes = "id arn name region role policy_arn function_name statement_id security_group_id password target_group_arn target_id"
 
 // texts reads "a=1 b=2".
 func texts(pairs string) map[string]string {
@@ -114,7 +118,9 @@ func (*cloud) ListTypes(context.Context) (map[string]*providers.Block, hcl.Diagn
 		Nesting: providers.NestList,
 		Block:   &providers.Block{Attributes: map[string]*providers.Attribute{"name": {Type: cty.String}, "values": {Type: cty.List(cty.String)}}},
 	}}}
+	offers["aws_lb_target_group_attachment"] = blockOf("target_group_arn", providers.Attribute{Required: true})
 	delete(offers, "aws_alb")
+	delete(offers, "aws_alb_target_group_attachment")
 	return offers, nil
 }
 
@@ -125,6 +131,8 @@ func (c *cloud) List(_ context.Context, req lists.Request, found func(lists.Resu
 		given := texts(pairs)
 		switch {
 		case typeName != req.Type, differ(given["region"], c.region), !hasAll(given, textsOf(req.Config)):
+		case given["warning"] != "":
+			return diag.Warning(nil, "Passed over", "%s", given["warning"])
 		case filter != cty.NilVal && given["hidden_tag"] == "error":
 			return diag.Error(nil, "No such filter", "")
 		case filter == cty.NilVal || filter.Index(cty.Zero).AsString() == given["hidden_tag"]:
@@ -151,15 +159,23 @@ provider "aws" {
 }
 `
 
-func search(t *testing.T, source, ignored string, objects, records []string) (*Report, hcl.Diagnostics) {
+func load(t *testing.T, source string) *config.Config {
 	t.Helper()
 	env := sys.NewEnv(t.TempDir(), nil)
 	if err := env.WriteFile("main.tf", []byte(twoRegions+source), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	c, diags := config.Load(config.Options{Env: env, Dir: "."})
-	ignore, invalid := ParseIgnore(IgnoreFile, []byte(ignored))
-	if diags = append(diags, invalid...); diags.HasErrors() {
+	if diags.HasErrors() {
+		t.Fatal(diags)
+	}
+	return c
+}
+
+func search(t *testing.T, source, ignored string, objects, records []string) (*Report, hcl.Diagnostics) {
+	t.Helper()
+	ignore, diags := ParseIgnore(IgnoreFile, []byte(ignored))
+	if diags.HasErrors() {
 		t.Fatal(diags)
 	}
 	snapshot := &state.Snapshot{}
@@ -169,7 +185,7 @@ func search(t *testing.T, source, ignored string, objects, records []string) (*R
 	pool := providers.NewPool(func(addr.Provider) (providers.Provider, error) { return &cloud{objects: objects}, nil })
 	defer pool.Close() //nolint:errcheck // it has no process
 	s := New(Options{Ignore: ignore, Timeout: time.Hour, Secrets: &secrets.Redactor{}})
-	if diags := s.Ask(t.Context(), "", plan.Options{Config: c, State: snapshot, Pool: pool, Parallelism: 1}); diags.HasErrors() {
+	if diags := s.Ask(t.Context(), "", plan.Options{Config: load(t, source), State: snapshot, Pool: pool, Parallelism: 1}); diags.HasErrors() {
 		t.Fatal(diags)
 	}
 	report, diags := s.Report()
@@ -203,6 +219,13 @@ func TestWhatIsUnmanaged(t *testing.T) {
 		"by the attributes that an identity would have": {
 			objects: []string{"aws_iam_role_policy_attachment id=a/p role=a policy_arn=p", "aws_iam_role_policy_attachment id=a/q role=a policy_arn=q"},
 			records: []string{"aws_iam_role_policy_attachment id=a-2019 role=a policy_arn=p"}, unmanaged: "a/q",
+		},
+		"through another type with the same effect": {
+			objects: []string{
+				"aws_lb_target_group id=g arn=g",
+				"aws_lb_target_group_attachment id=a target_group_arn=g target_id=i-a", "aws_lb_target_group_attachment id=b target_group_arn=g target_id=i-b",
+			},
+			records: []string{"aws_lb_target_group id=g arn=g", "aws_alb_target_group_attachment id=g-2019 target_group_arn=g target_id=i-a"}, unmanaged: "b",
 		},
 		"one name in two regions": {
 			objects: []string{"aws_cloudwatch_log_group id=a name=a region=east label=east-a", "aws_cloudwatch_log_group id=a name=a region=west label=west-a"},
@@ -258,6 +281,25 @@ func TestOwnersThatCannotBeListedGetAWarning(t *testing.T) {
 	report, diags := search(t, "", "", []string{"aws_security_group id=sg region=east hidden_tag=error"}, nil)
 	if names(report.Unmanaged) != "sg" || !strings.Contains(diags.Error(), "may be managed by CloudFormation. No such filter") {
 		t.Errorf("unmanaged: %q; %v", names(report.Unmanaged), diags)
+	}
+}
+
+func TestAListingsWarningsAreShown(t *testing.T) {
+	_, diags := search(t, "", "", []string{"aws_lb id=a arn=a password=swordfish", "aws_lb region=east warning=b/swordfish"}, nil)
+	if len(diags) != 1 || !strings.HasPrefix(diags[0].Detail, "Passed over: b/") || strings.Contains(diags[0].Detail, "swordfish") {
+		t.Error(diags)
+	}
+}
+
+func TestThePartsOfOtherStacksAreCounted(t *testing.T) {
+	const rule = "aws_vpc_security_group_ingress_rule security_group_id=sg "
+	report, _ := search(t, "", "", []string{"aws_security_group id=sg region=east"}, []string{rule + "id=own region=east"})
+	s := report.search
+	other := &state.Snapshot{Objects: []*state.Object{record(rule + "id=a region=east"), record(rule + "id=b region=west")}}
+	s.Subtract("other", load(t, ""), other)
+	report, _ = s.Report()
+	if count := report.Parts(known.Of("aws_vpc_security_group_ingress_rule").Part, report.Unmanaged[0].found.value); count != 1 {
+		t.Errorf("counted %d, want the one in the group's region", count)
 	}
 }
 

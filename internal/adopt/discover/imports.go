@@ -110,6 +110,21 @@ func (r *Report) Omits(typeName, id string, value cty.Value) bool {
 	return r.claims.of(o) != nil || s.opts.Ignore.covers(o)
 }
 
+// Parts counts a whole's parts of one type that the stacks which did not list manage.
+func (r *Report) Parts(part *known.Part, whole cty.Value) (count int) {
+	schema := r.search.schemaOf(part.Whole)
+	if schema == nil {
+		return 0
+	}
+	place := handlesOf(schema, nil, textsOf(whole))
+	for _, c := range r.claims[handle{part.Type, "whole", place.id}] {
+		if c.stack != r.search.sources[0].stack && !c.elsewhere(place) {
+			count++
+		}
+	}
+	return count
+}
+
 // importBlock is the text that imports an object to an address.
 func importBlock(to addr.Instance, o *object) string {
 	file := hclwrite.NewEmptyFile()

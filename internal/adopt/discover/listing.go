@@ -39,6 +39,8 @@ type listing struct {
 	problem, fetchProblem *problem
 	// doubts has the owners that could not be listed.
 	doubts []doubt
+	// warnings are the provider's, which may be of objects that it passed over. They may hold secrets.
+	warnings []string
 }
 
 // problem is why a listing is not whole.
@@ -61,14 +63,18 @@ var refusal = regexp.MustCompile(`(?i)access.?denied|permission.?denied|unauthor
 
 var errSilent = errors.New("no result came in time")
 
-// problemOf is nil unless diags hold an error.
-func problemOf(cause string, diags hcl.Diagnostics) *problem {
-	var messages []string
+func messagesOf(diags hcl.Diagnostics, severity hcl.DiagnosticSeverity) (messages []string) {
 	for _, d := range diags {
-		if d.Severity == hcl.DiagError {
+		if d.Severity == severity {
 			messages = append(messages, strings.TrimSuffix(d.Summary+": "+strings.TrimSpace(d.Detail), ": "))
 		}
 	}
+	return messages
+}
+
+// problemOf is nil unless diags hold an error.
+func problemOf(cause string, diags hcl.Diagnostics) *problem {
+	messages := messagesOf(diags, hcl.DiagError)
 	if len(messages) == 0 {
 		return nil
 	}
@@ -83,9 +89,10 @@ func problemOf(cause string, diags hcl.Diagnostics) *problem {
 type call struct {
 	arguments known.Arguments
 	// parent is nil unless the arguments come from one.
-	parent  *object
-	objects []*object
-	problem *problem
+	parent   *object
+	objects  []*object
+	problem  *problem
+	warnings []string
 }
 
 // fetch makes a listing's calls, side by side.
@@ -170,7 +177,7 @@ func (r *run) send(ctx context.Context, giveUp context.CancelCauseFunc, l *listi
 			return
 		}
 	}
-	c.problem = problemOf(l.name, l.from.lister.List(ctx, request, func(result lists.Result) bool {
+	diags := l.from.lister.List(ctx, request, func(result lists.Result) bool {
 		silence.Reset(r.opts.Timeout)
 		o := l.newObject(result)
 		if c.parent != nil {
@@ -179,7 +186,8 @@ func (r *run) send(ctx context.Context, giveUp context.CancelCauseFunc, l *listi
 		c.objects = append(c.objects, o)
 		r.found.Add(1)
 		return true
-	}))
+	})
+	c.problem, c.warnings = problemOf(l.name, diags), messagesOf(diags, hcl.DiagWarning)
 }
 
 // config fits arguments, and those that -where gives, to the listing's schema.
@@ -225,6 +233,7 @@ func (l *listing) gather(calls []*call) {
 	byKey, ids := map[string]*object{}, map[string]int{}
 	for _, c := range calls {
 		l.problem = cmp.Or(l.problem, c.problem)
+		l.warnings = append(l.warnings, c.warnings...)
 		for _, o := range c.objects {
 			if byKey[o.uniqueKey] == nil {
 				byKey[o.uniqueKey] = o

@@ -147,13 +147,14 @@ func (s *Search) fill(list *List, results []lists.Result, withState bool) cty.Va
 	for i, result := range results {
 		o := list.of.newObject(result)
 		hide := s.hide(o)
-		list.Results = append(list.Results, &Result{
-			Name: hide(o.display), Identity: withoutSecrets(o.identity, hide), Object: withoutSecrets(o.value, hide), found: o,
-		})
+		// An object that was fetched only for a generated file is not shown, since it may hold what that file hides.
 		state := cty.NullVal(o.value.Type())
 		if withState {
 			state = o.value
 		}
+		list.Results = append(list.Results, &Result{
+			Name: hide(o.display), Identity: withoutSecrets(o.identity, hide), Object: withoutSecrets(state, hide), found: o,
+		})
 		data[i] = cty.ObjectVal(map[string]cty.Value{"display_name": cty.StringVal(o.display), "identity": o.identity, "state": state})
 	}
 	return cty.TupleVal(data)

@@ -114,7 +114,7 @@ func (s *Search) Report() (*Report, hcl.Diagnostics) {
 	r.Summary.Types = s.countListed()
 	r.Interrupted, r.Failed, r.NotListed = s.interrupted(), s.failures(), s.notListed()
 	r.Complete = !slices.ContainsFunc(r.Failed, func(f Failure) bool { return !f.Accepted })
-	return r, append(s.warnings, s.doubts()...)
+	return r, slices.Concat(s.warnings, s.doubts(), s.providerWarnings())
 }
 
 // sortOut is the part of a report that is about objects.
@@ -238,6 +238,18 @@ func (s *Search) doubts() (diags hcl.Diagnostics) {
 					diags = append(diags, diag.Warning(nil, "Cannot tell which objects to set apart",
 						"Some objects of %s that are shown as unmanaged may be %s. %s", l.name, d.reason, s.allSecrets().Redact(d.message))...)
 				}
+			}
+		}
+	}
+	return diags
+}
+
+// providerWarnings gives each listing's distinct warnings, since one may tell of an object that is missing from it.
+func (s *Search) providerWarnings() (diags hcl.Diagnostics) {
+	for _, from := range s.sources {
+		for _, l := range from.ordered() {
+			for _, message := range slices.Compact(slices.Sorted(slices.Values(l.warnings))) {
+				diags = append(diags, diag.Warning(nil, "The listing of "+l.name+" gave a warning", "%s", s.allSecrets().Redact(message))...)
 			}
 		}
 	}

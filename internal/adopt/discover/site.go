@@ -162,7 +162,7 @@ func (st *site) claimImport(i *eval.Instance) {
 		// An import id may be composed in any way, so only the provider can tell which object it names.
 		if client, diags := resource.For(i); !diags.HasErrors() {
 			found, _ := client.Find(st.walk.Calls, resource.Lookup{ID: c.importID}) // a plan reports one that fails
-			c.identity, c.attributes = textsOf(found.Identity), textsOf(found.Value)
+			c.identity, c.attributes, c.found = textsOf(found.Identity), textsOf(found.Value), found.Value
 		}
 	}
 	st.mu.Lock()

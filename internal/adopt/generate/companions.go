@@ -62,7 +62,7 @@ func (g *generator) findCompanions() (hcl.Diagnostics, error) {
 	}
 	var left []string
 	for _, c := range sought {
-		if c.Prior != nil && (held.hasCompanion(c) || g.Omit != nil && g.Omit(c.part.Type, c.Import.ID, c.Before)) {
+		if c.Prior != nil && (held.hasCompanion(c) || g.Others != nil && g.Others.Omits(c.part.Type, c.Import.ID, c.Before)) {
 			c.Prior = nil
 		}
 		what := fmt.Sprintf("%s with the id %q", c.part.Type, c.Import.ID)
@@ -88,7 +88,7 @@ func (g *generator) findCompanions() (hcl.Diagnostics, error) {
 
 func (g *generator) possibleCompanions(whole *instance, held parts) (all []*companion) {
 	for _, part := range known.Of(whole.Addr.Type).Parts {
-		if !part.Companion() || part.Inline || writesAny(whole.block, part.Duplicates) || !g.hasType(whole.Provider.Provider, part.Type) {
+		if !part.Companion() || part.Inline || whole.block.Body.SetsAny(part.Duplicates) || !g.hasType(whole.Provider.Provider, part.Type) {
 			continue
 		}
 		if part.SharesID && len(held.of(whole, part)) > 0 {
@@ -106,19 +106,6 @@ func (g *generator) possibleCompanions(whole *instance, held parts) (all []*comp
 		}
 	}
 	return all
-}
-
-// writesAny reports whether a block sets one of the arguments itself.
-func writesAny(block *tree.Resource, names []string) bool {
-	schema := &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "dynamic", LabelNames: []string{"type"}}}}
-	for _, name := range names {
-		schema.Attributes = append(schema.Attributes, hcl.AttributeSchema{Name: name})
-		schema.Blocks = append(schema.Blocks, hcl.BlockHeaderSchema{Type: name})
-	}
-	content, _, _ := block.Body.Syntax.PartialContent(schema) // a plan reports a faulty block
-	return len(content.Attributes) > 0 || slices.ContainsFunc(content.Blocks, func(b *hcl.Block) bool {
-		return b.Type != "dynamic" || slices.Contains(names, b.Labels[0])
-	})
 }
 
 func (g *generator) lookUp(ctx context.Context, c *companion) error {
@@ -158,6 +145,9 @@ func (g *generator) setApart(held parts, sought []*companion) {
 		blocks := map[string]int{}
 		for _, part := range known.Of(whole.Addr.Type).Parts {
 			count := len(held.of(whole, part))
+			if g.Others != nil {
+				count += g.Others.Parts(part, whole.Before)
+			}
 			sure := part.Companion() && !part.Inline && g.hasType(whole.Provider.Provider, part.Type) && !unread[pair{whole, part}]
 			if sure || count > 0 {
 				whole.apart = append(whole.apart, part.Duplicates...)

@@ -17,6 +17,7 @@ import (
 	"github.com/plinth-iac/plinth/config"
 	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/graph"
+	"github.com/plinth-iac/plinth/internal/adopt/known"
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/lang/eval"
 	"github.com/plinth-iac/plinth/internal/lang/tree"
@@ -51,8 +52,16 @@ type Options struct {
 	Taken map[addr.Resource]bool
 	// Optional puts the import blocks under a variable, so that the same file can build a copy elsewhere.
 	Optional bool
-	// Omit, if not nil, tells which companions are not wanted.
-	Omit func(typeName, id string, object cty.Value) bool
+	// Others may be nil.
+	Others Others
+}
+
+// Others knows what the plan does not: which parts of its objects are another stack's, or are not wanted.
+type Others interface {
+	// Omits reports whether a companion is to be left out.
+	Omits(typeName, id string, object cty.Value) bool
+	// Parts counts a whole's parts of one type that other stacks manage.
+	Parts(part *known.Part, whole cty.Value) int
 }
 
 // generator is what the stages share.

@@ -126,6 +126,12 @@ type "aws_vpc_security_group_ingress_rule" {
     whole_id   = security_group_id
     duplicates = ["ingress"]
   }
+  effects = [
+    for peer in [cidr_ipv4, cidr_ipv6, prefix_list_id, referenced_security_group_id] : join(" ", [
+      "ingress", security_group_id, replace(ip_protocol, "^58$", "icmpv6"),
+      contains(["tcp", "udp", "icmp"], ip_protocol) ? "${from_port} ${to_port}" : "", replace(peer, "^\\d+/", ""),
+    ]) if peer != null && peer != ""
+  ]
 }
 
 type "aws_vpc_security_group_egress_rule" {
@@ -133,6 +139,30 @@ type "aws_vpc_security_group_egress_rule" {
     whole_id   = security_group_id
     duplicates = ["egress"]
   }
+  effects = [
+    for peer in [cidr_ipv4, cidr_ipv6, prefix_list_id, referenced_security_group_id] : join(" ", [
+      "egress", security_group_id, replace(ip_protocol, "^58$", "icmpv6"),
+      contains(["tcp", "udp", "icmp"], ip_protocol) ? "${from_port} ${to_port}" : "", replace(peer, "^\\d+/", ""),
+    ]) if peer != null && peer != ""
+  ]
+}
+
+# One object of this older type is a rule for each of its peers. State has a rule's id only if there is just one.
+
+type "aws_security_group_rule" {
+  part_of "aws_security_group" {
+    whole_id   = security_group_id
+    duplicates = ["egress", "ingress"]
+  }
+  effects = [
+    for peer in concat(
+      try([for cidr in cidr_blocks : cidr], []), try([for cidr in ipv6_cidr_blocks : cidr], []), try([for list in prefix_list_ids : list], []),
+      [source_security_group_id, self == true ? security_group_id : ""],
+      ) : join(" ", [
+        type, security_group_id, replace(protocol, "^58$", "icmpv6"),
+        contains(["tcp", "udp", "icmp"], protocol) ? "${from_port} ${to_port}" : "", replace(peer, "^\\d+/", ""),
+    ]) if peer != null && peer != ""
+  ]
 }
 
 type "aws_vpc_endpoint" {
@@ -290,7 +320,12 @@ type "aws_lb_target_group" {
   arn "elasticloadbalancing:[^:]+:\\d+:targetgroup/.+" { id = "$0" }
 }
 
+type "aws_alb_target_group_attachment" {
+  effects = ["target ${target_group_arn} ${target_id}"]
+}
+
 type "aws_lb_target_group_attachment" {
+  effects = ["target ${target_group_arn} ${target_id}"]
   parent "aws_lb_target_group" {
     arguments = { target_group_arn = arn }
   }
@@ -522,6 +557,11 @@ type "aws_iam_role_policy_attachment" {
     ids        = [for policy in managed_policy_arns : "${name}/${policy}"]
     duplicates = ["managed_policy_arns"]
   }
+  effects = ["role ${role} ${policy_arn}"]
+}
+
+type "aws_iam_policy_attachment" {
+  effects = concat(try([for role in roles : "role ${role} ${policy_arn}"], []), try([for user in users : "user ${user} ${policy_arn}"], []))
 }
 
 type "aws_iam_user" {
@@ -533,6 +573,7 @@ type "aws_iam_user_policy_attachment" {
   part_of "aws_iam_user" {
     whole_id = user
   }
+  effects = ["user ${user} ${policy_arn}"]
 }
 
 type "aws_iam_group" {

@@ -64,6 +64,7 @@ type Type struct {
 	ListingsExpr hcl.Expression `hcl:"listings"`
 	DefaultExpr  hcl.Expression `hcl:"default_when"`
 	ImportIDExpr hcl.Expression `hcl:"import_id"`
+	EffectsExpr  hcl.Expression `hcl:"effects"`
 	ApartRules   []condition    `hcl:"apart,block"`
 	BlindRules   []condition    `hcl:"blind,block"`
 	RiskRules    []risk         `hcl:"risk,block"`

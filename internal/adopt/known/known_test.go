@@ -179,3 +179,31 @@ func TestNothingIsKnownOfOtherProviders(t *testing.T) {
 		t.Error("a rule applied to a provider that has no file")
 	}
 }
+
+func TestAnOlderRuleHasTheEffectsOfItsRules(t *testing.T) {
+	older := func(rest string) []string {
+		return Of("aws_security_group_rule").Effects(object(t, `{type = "ingress", security_group_id = "sg-1", ipv6_cidr_blocks = null,
+			prefix_list_ids = [], cidr_blocks = ["10.0.0.0/8", "10.1.0.0/16"], source_security_group_id = null, self = false, `+rest+`}`))
+	}
+	const web, all = `protocol = "tcp", from_port = 80, to_port = 80`, `protocol = "-1", from_port = 0, to_port = 0`
+	const toWeb = `ip_protocol = "tcp", from_port = 80, to_port = 80, `
+	for _, c := range []struct {
+		older, direction, rule string
+		same                   bool
+	}{
+		{web, "ingress", toWeb + `cidr_ipv4 = "10.1.0.0/16"`, true},
+		{web, "egress", toWeb + `cidr_ipv4 = "10.1.0.0/16"`, false},
+		{web, "ingress", toWeb + `cidr_ipv4 = "10.2.0.0/16"`, false},
+		{web, "ingress", toWeb + `cidr_ipv4 = "10.1.0.0/16", to_port = 81`, false},
+		{web, "ingress", toWeb + `cidr_ipv4 = "10.1.0.0/16", security_group_id = "sg-2"`, false},
+		{web + `, self = true`, "ingress", toWeb + `referenced_security_group_id = "sg-1"`, true},
+		{web + `, source_security_group_id = "sg-2"`, "ingress", toWeb + `referenced_security_group_id = "123456789012/sg-2"`, true},
+		{all, "ingress", `ip_protocol = "-1", from_port = null, to_port = null, cidr_ipv4 = "10.0.0.0/8"`, true},
+	} {
+		effects := Of("aws_vpc_security_group_" + c.direction + "_rule").Effects(object(t, `{security_group_id = "sg-1",
+			cidr_ipv4 = null, cidr_ipv6 = null, prefix_list_id = null, referenced_security_group_id = null, `+c.rule+`}`))
+		if len(effects) != 1 || slices.Contains(older(c.older), effects[0]) != c.same {
+			t.Errorf("%s has %q, and the older rule %q", c.rule, effects, older(c.older))
+		}
+	}
+}

@@ -123,6 +123,13 @@ func (o *Owner) Owns(owners []cty.Value) func(object cty.Value) bool {
 // ImportID returns the id to import an object by, where its identity does not import. It is "" for most.
 func (t *Type) ImportID(object cty.Value) string { return text(evaluate(t.ImportIDExpr, object)) }
 
+// Effects say what an object does, in words that do not depend on its type.
+// Objects of different types that share an effect manage the same thing. Most types have none.
+func (t *Type) Effects(object cty.Value) []string { return texts(evaluate(t.EffectsExpr, object)) }
+
+// HasEffects reports whether it is worth decoding an object for its Effects.
+func (t *Type) HasEffects() bool { return written(t.EffectsExpr) }
+
 type risk struct {
 	Argument string         `hcl:"argument,label"`
 	When     hcl.Expression `hcl:"when"`

@@ -2,6 +2,7 @@ package tree
 
 import (
 	"github.com/hashicorp/hcl/v2"
+	"slices"
 
 	"github.com/plinth-iac/plinth/config/addr"
 )
@@ -25,6 +26,19 @@ type Body struct {
 	// Faults are the errors of references that are not in Refs. Each fails
 	// the argument that holds it, if that is ever evaluated.
 	Faults hcl.Diagnostics
+}
+
+// SetsAny reports whether the body has one of the arguments or nested blocks, which may be dynamic.
+func (b Body) SetsAny(names []string) bool {
+	schema := &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "dynamic", LabelNames: []string{"type"}}}}
+	for _, name := range names {
+		schema.Attributes = append(schema.Attributes, hcl.AttributeSchema{Name: name})
+		schema.Blocks = append(schema.Blocks, hcl.BlockHeaderSchema{Type: name})
+	}
+	content, _, _ := b.Syntax.PartialContent(schema) // a plan reports a faulty block
+	return len(content.Attributes) > 0 || slices.ContainsFunc(content.Blocks, func(block *hcl.Block) bool {
+		return block.Type != "dynamic" || slices.Contains(names, block.Labels[0])
+	})
 }
 
 // RefKind is the sort of thing that a Ref names.
