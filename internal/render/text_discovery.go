@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/plinth-iac/plinth/internal/adopt/discover"
+	"github.com/plinth-iac/plinth/internal/adopt/known"
 )
 
 // A long list is cut to these lengths. JSON has all of it.
@@ -142,8 +143,21 @@ func (p *printer) unlistedTypes(groups []discover.NotListed) {
 	}
 	for _, g := range groups {
 		p.put("  ", inert(g.Provider), ", ", counted(len(g.Types), "type"), ": ", inert(g.Reason), "\n")
-		p.indented(someOf(g.Types, mostUnlistedTypes))
+		p.indented(commonFirst(g.Types))
 	}
+}
+
+// commonFirst names all the types that many estates have, since their absence would mislead most.
+func commonFirst(types []string) string {
+	var common, rest []string
+	for _, name := range types {
+		if known.Of(name).Common() {
+			common = append(common, name)
+		} else {
+			rest = append(rest, name)
+		}
+	}
+	return someOf(slices.Concat(common, rest), max(len(common), mostUnlistedTypes))
 }
 
 func (p *printer) indented(text string) {

@@ -35,3 +35,10 @@ func TestDiscoveryStaysShortAndInert(t *testing.T) {
 		t.Error(text)
 	}
 }
+
+func TestCommonTypesThatAreNotListedAreNamed(t *testing.T) {
+	types := strings.Fields(strings.Repeat("aws_account_region ", 20) + "aws_db_instance")
+	if got := commonFirst(types); !strings.HasPrefix(got, "aws_db_instance, ") || !strings.HasSuffix(got, " and 13 more") {
+		t.Error(got)
+	}
+}

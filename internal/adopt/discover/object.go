@@ -15,8 +15,9 @@ import (
 
 // object is one result of a listing.
 type object struct {
-	of      *listing
-	display string
+	of *listing
+	// given is the provider's label, which a query shows. display may say more.
+	given, display string
 	// value has its sensitive marks, and is null if the provider gave none.
 	identity, value cty.Value
 	handles
@@ -47,7 +48,7 @@ func (l *listing) newObject(result lists.Result) *object {
 		value = marks.Apply(result.Object, marks.Sensitive, conform.Secrets(l.schema, result.Object))
 	}
 	o := &object{
-		of: l, display: result.Name, identity: result.Identity, value: value, tags: tagsOf(value),
+		of: l, given: result.Name, display: cmp.Or(l.facts.Label(value), result.Name), identity: result.Identity, value: value, tags: tagsOf(value),
 		importID: cmp.Or(result.ID, l.facts.ImportID(value)), apart: cmp.Or(result.Apart, l.facts.Apart(value)), absent: l.facts.IsDefault(value),
 	}
 	identity := textsOf(result.Identity)
@@ -63,7 +64,7 @@ func (l *listing) newObject(result lists.Result) *object {
 
 // goesBy lists the names and ids that an ignore file may use.
 func (o *object) goesBy() []string {
-	names := []string{o.display, o.id, o.worldwide, o.importID, resource.UnmarkedText(o.value, resource.GivenName), o.tags["Name"]}
+	names := []string{o.display, o.given, o.id, o.worldwide, o.importID, resource.UnmarkedText(o.value, resource.GivenName), o.tags["Name"]}
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 

@@ -153,9 +153,9 @@ func (s *Search) fill(list *List, results []lists.Result, withState bool) cty.Va
 			state = o.value
 		}
 		list.Results = append(list.Results, &Result{
-			Name: hide(o.display), Identity: withoutSecrets(o.identity, hide), Object: withoutSecrets(state, hide), found: o,
+			Name: hide(o.given), Identity: withoutSecrets(o.identity, hide), Object: withoutSecrets(state, hide), found: o,
 		})
-		data[i] = cty.ObjectVal(map[string]cty.Value{"display_name": cty.StringVal(o.display), "identity": o.identity, "state": state})
+		data[i] = cty.ObjectVal(map[string]cty.Value{"display_name": cty.StringVal(o.given), "identity": o.identity, "state": state})
 	}
 	return cty.TupleVal(data)
 }

@@ -145,8 +145,12 @@ var commonStart = regexp.MustCompile(`arn:(?:[^:]*:){4}(?:[\w-]+[/:])?|\w+://.*/
 
 func tail(text string) string { return commonStart.ReplaceAllString(text, "") }
 
+// stamp matches the time and the counter that a provider adds to a name_prefix.
+var stamp = regexp.MustCompile(`20\d{16}[0-9a-f]{8}\b`)
+
 // slug joins with underscores the words of text, in lower case.
 func slug(text string) string {
+	text = stamp.ReplaceAllString(text, "")
 	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
 		if r < utf8.RuneSelf {
 			return !unicode.IsLetter(r) && !unicode.IsDigit(r)

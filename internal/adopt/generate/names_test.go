@@ -33,6 +33,7 @@ func TestNamesAreReadableAndIgnoreOrder(t *testing.T) {
 		{Type: "a_queue", Key: "https://sqs.example/1/jobs.fifo"}:                                          "jobs_fifo",
 		{Type: "a_vpc", Key: "2", Display: "Café (vpc-2)"}:                                                 "café",
 		{Type: "a_vpc", Key: "3", Value: tagged("10.0")}:                                                   "vpc_10_0",
+		{Type: "a_role", Key: "app-2024013112270048990000000a"}:                                            "app",
 		{Type: "a_vpc", Key: "${…}"}:                                                                       "vpc",
 		{Type: "a_vpc", Key: strings.Repeat("x", 99)}:                                                      strings.Repeat("x", longestName),
 		{Type: "a_vpc", Key: "4", Value: tagged("twin")}:                                                   "twin_4b2277",

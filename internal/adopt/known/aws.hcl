@@ -122,6 +122,11 @@ type "aws_security_group" {
 # Rules are adopted apart, because two groups whose inline rules name each other make a cycle.
 
 type "aws_vpc_security_group_ingress_rule" {
+  label = join(" ", [
+    ip_protocol == "-1" ? "all" : try(from_port == to_port ? "${ip_protocol} ${from_port}" : "${ip_protocol} ${from_port}-${to_port}", ip_protocol), "from",
+    referenced_security_group_id == security_group_id ? "self" : coalesce(cidr_ipv4, cidr_ipv6, prefix_list_id, referenced_security_group_id),
+    "(${security_group_id})",
+  ])
   part_of "aws_security_group" {
     whole_id   = security_group_id
     duplicates = ["ingress"]
@@ -135,6 +140,11 @@ type "aws_vpc_security_group_ingress_rule" {
 }
 
 type "aws_vpc_security_group_egress_rule" {
+  label = join(" ", [
+    ip_protocol == "-1" ? "all" : try(from_port == to_port ? "${ip_protocol} ${from_port}" : "${ip_protocol} ${from_port}-${to_port}", ip_protocol), "to",
+    referenced_security_group_id == security_group_id ? "self" : coalesce(cidr_ipv4, cidr_ipv6, prefix_list_id, referenced_security_group_id),
+    "(${security_group_id})",
+  ])
   part_of "aws_security_group" {
     whole_id   = security_group_id
     duplicates = ["egress"]
@@ -232,6 +242,7 @@ type "aws_appautoscaling_policy" {
 }
 
 type "aws_lambda_function" {
+  unseen = ["aws_lambda_alias", "aws_lambda_function_event_invoke_config", "aws_lambda_function_url"]
   arn "lambda:[^:]+:\\d+:function:([^:]+)" {}
 }
 
@@ -246,6 +257,7 @@ type "aws_lambda_layer_version" {
 }
 
 type "aws_lambda_event_source_mapping" {
+  label = "${regex(":function:([^:]+)", function_arn)[0]} from ${regex("^(?:[^:]*:){5}(?:[a-z]+/)?([^/]+)", event_source_arn)[0]}"
   arn "lambda:[^:]+:\\d+:event-source-mapping:(.+)" {}
 }
 
@@ -301,6 +313,7 @@ type "aws_lb" {
 }
 
 type "aws_lb_listener" {
+  label = "${protocol} ${port}"
   arn "elasticloadbalancing:[^:]+:\\d+:listener/.+" { id = "$0" }
   parent "aws_lb" {
     arguments = { load_balancer_arn = arn }
@@ -308,6 +321,7 @@ type "aws_lb_listener" {
 }
 
 type "aws_lb_listener_rule" {
+  label = "rule ${priority}"
   arn "elasticloadbalancing:[^:]+:\\d+:listener-rule/.+" { id = "$0" }
   parent "aws_lb_listener" {
     arguments = { listener_arn = arn }
@@ -356,10 +370,15 @@ type "aws_s3_directory_bucket" {
 }
 
 type "aws_s3_object" {
+  effects = ["object ${bucket}/${key}"]
   parent "aws_s3_bucket" {
     arguments = { bucket = bucket }
   }
   on_request = "these are the data in buckets"
+}
+
+type "aws_s3_bucket_object" {
+  effects = ["object ${bucket}/${key}"]
 }
 
 type "aws_s3_bucket_accelerate_configuration" {
@@ -552,6 +571,7 @@ type "aws_iam_role_policy" {
 }
 
 type "aws_iam_role_policy_attachment" {
+  label = "${regex("[^/]+$", policy_arn)} (role ${role})"
   part_of "aws_iam_role" {
     whole_id   = role
     ids        = [for policy in managed_policy_arns : "${name}/${policy}"]
@@ -561,7 +581,11 @@ type "aws_iam_role_policy_attachment" {
 }
 
 type "aws_iam_policy_attachment" {
-  effects = concat(try([for role in roles : "role ${role} ${policy_arn}"], []), try([for user in users : "user ${user} ${policy_arn}"], []))
+  effects = concat(
+    try([for role in roles : "role ${role} ${policy_arn}"], []),
+    try([for user in users : "user ${user} ${policy_arn}"], []),
+    try([for group in groups : "group ${group} ${policy_arn}"], []),
+  )
 }
 
 type "aws_iam_user" {
@@ -570,6 +594,7 @@ type "aws_iam_user" {
 }
 
 type "aws_iam_user_policy_attachment" {
+  label = "${regex("[^/]+$", policy_arn)} (user ${user})"
   part_of "aws_iam_user" {
     whole_id = user
   }
@@ -579,6 +604,10 @@ type "aws_iam_user_policy_attachment" {
 type "aws_iam_group" {
   arn "iam::\\d+:group/(?:.*/)?([^/]+)" {}
   unseen = ["aws_iam_group_policy", "aws_iam_group_policy_attachment"]
+}
+
+type "aws_iam_group_policy_attachment" {
+  effects = ["group ${group} ${policy_arn}"]
 }
 
 type "aws_iam_instance_profile" {
@@ -690,6 +719,8 @@ type "aws_sns_topic_policy" {
 }
 
 type "aws_sns_topic_subscription" {
+  # Any other endpoint than an ARN may hold a token.
+  label = "${protocol}${try(" ${regex("^arn:.*[:/]([^:/]+)$", endpoint)[0]}", "")}"
   arn "sns:[^:]+:\\d+:[^:]+:[^:]+" { id = "$0" }
   parent "aws_sns_topic" {
     arguments = { topic_arn = arn }
@@ -907,6 +938,7 @@ type "aws_wafv2_web_acl_rule" {
 # API Gateway
 
 type "aws_api_gateway_rest_api" {
+  unseen = ["aws_api_gateway_authorizer", "aws_api_gateway_deployment", "aws_api_gateway_stage"]
   arn "apigateway:[^:]+::/restapis/([^/]+)" {}
 }
 
@@ -942,6 +974,7 @@ type "aws_api_gateway_integration_response" {
 }
 
 type "aws_apigatewayv2_api" {
+  unseen = ["aws_apigatewayv2_authorizer", "aws_apigatewayv2_integration", "aws_apigatewayv2_stage"]
   arn "apigateway:[^:]+::/apis/([^/]+)" {}
 }
 

@@ -11,6 +11,7 @@ import (
 
 var functions = map[string]function.Function{
 	"can":        tryfunc.CanFunc,
+	"coalesce":   stdlib.CoalesceFunc,
 	"contains":   stdlib.ContainsFunc,
 	"concat":     stdlib.ConcatFunc,
 	"join":       stdlib.JoinFunc,

@@ -207,3 +207,20 @@ func TestAnOlderRuleHasTheEffectsOfItsRules(t *testing.T) {
 		}
 	}
 }
+
+func TestLabels(t *testing.T) {
+	const rule = `{ security_group_id = "sg-1", cidr_ipv4 = null, cidr_ipv6 = null, prefix_list_id = null, referenced_security_group_id = null, from_port = null, to_port = null, `
+	for _, c := range []struct{ resourceType, source, want string }{
+		{"aws_vpc_security_group_ingress_rule", rule + `ip_protocol = "tcp", from_port = 80, to_port = 80, cidr_ipv4 = "10.0.0.0/8" }`, "tcp 80 from 10.0.0.0/8 (sg-1)"},
+		{"aws_vpc_security_group_ingress_rule", rule + `ip_protocol = "udp", from_port = 1, to_port = 9, referenced_security_group_id = "sg-1" }`, "udp 1-9 from self (sg-1)"},
+		{"aws_vpc_security_group_egress_rule", rule + `ip_protocol = "-1", cidr_ipv6 = "::/0" }`, "all to ::/0 (sg-1)"},
+		{"aws_vpc_security_group_egress_rule", rule + `ip_protocol = "50", prefix_list_id = "pl-1" }`, "50 to pl-1 (sg-1)"},
+		{"aws_lambda_event_source_mapping", `{ function_arn = "arn:aws:lambda:r:1:function:f:live", event_source_arn = "arn:aws:dynamodb:r:1:table/t/stream/2024" }`, "f from t"},
+		{"aws_sns_topic_subscription", `{ protocol = "sqs", endpoint = "arn:aws:sqs:r:1:jobs" }`, "sqs jobs"},
+		{"aws_sns_topic_subscription", `{ protocol = "https", endpoint = "https://example.com/token" }`, "https"},
+	} {
+		if got := Of(c.resourceType).Label(object(t, c.source)); got != c.want {
+			t.Errorf("%s has the label %q, want %q", c.source, got, c.want)
+		}
+	}
+}

@@ -130,6 +130,12 @@ func (t *Type) Effects(object cty.Value) []string { return texts(evaluate(t.Effe
 // HasEffects reports whether it is worth decoding an object for its Effects.
 func (t *Type) HasEffects() bool { return written(t.EffectsExpr) }
 
+// Label says what an object is, where the provider's own label is only an id. It is "" for most.
+func (t *Type) Label(object cty.Value) string { return text(evaluate(t.LabelExpr, object)) }
+
+// Common reports whether many estates have the type. Those are the ones whose ARNs the file reads.
+func (t *Type) Common() bool { return len(t.ARNForms) > 0 }
+
 type risk struct {
 	Argument string         `hcl:"argument,label"`
 	When     hcl.Expression `hcl:"when"`

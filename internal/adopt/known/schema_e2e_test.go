@@ -63,6 +63,7 @@ func (s schemas) checkObjects(known *Type) {
 	object := s.object(known.Name)
 	s.uses(known.DefaultExpr, object)
 	s.uses(known.ImportIDExpr, object)
+	s.uses(known.LabelExpr, object)
 	s.uses(known.EffectsExpr, object)
 	// The rules for every type come last, and apply to those that have tags.
 	own := len(known.ApartRules) - len(providers["aws"]().Apart)
