@@ -187,7 +187,7 @@ func (g *generator) nameUnnamed() {
 	named := map[addr.Resource]*Named{}
 	for _, d := range g.drafts {
 		if i := d.instances[0]; g.Unnamed[d.addr] && i.Import != nil {
-			named[d.addr] = &Named{Type: d.addr.Type, Key: i.Import.ID, Value: i.Before}
+			named[d.addr] = &Named{Type: d.addr.Type, Key: i.Import.ID, Display: known.Of(d.addr.Type).Label(i.Before), Value: i.Before}
 		}
 	}
 	Name(slices.Collect(maps.Values(named)), func(at addr.Resource) bool { return named[at] == nil && g.Taken[at] })

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/plinth-iac/plinth/internal/adopt/known"
 	"github.com/plinth-iac/plinth/internal/value/marks"
 )
 
@@ -73,8 +74,9 @@ func (g *generator) newSearch(ctx context.Context, i *instance) (*search, error)
 	}
 	i.body = newBody(s.client.Schema.Block, prior.Value, nil)
 	s.prior, s.all = prior, i.body.descendants()
+	leftOut := slices.Concat(i.apart, known.Of(i.Addr.Type).Derived(i.Before))
 	for _, a := range i.body.arguments {
-		if slices.Contains(i.apart, a.name) && !a.required {
+		if slices.Contains(leftOut, a.name) && !a.required {
 			a.settable = false
 		}
 	}

@@ -83,7 +83,7 @@ func (s *search) remedies(d *hcl.Diagnostic, changed map[*argument]bool) [][]*ar
 		func(a *argument) bool { return a.shown() && a.nesting == "" && a.blank() && (named(a) || inside(a)) },
 		// Dropping a block for the fault of one member comes last.
 		func(a *argument) bool {
-			return a.shown() && named(a) && (a.nesting == "" || conflict.MatchString(Message(d)))
+			return a.shown() && named(a) && (a.nesting == "" || conflict.MatchString(Message(d)) && !a.holdsRivals(named))
 		},
 		func(a *argument) bool { return !a.written && reachable(a) && named(a) },
 		func(a *argument) bool { return a.shown() && a.nesting == "" && inside(a) },
@@ -100,6 +100,14 @@ func (s *search) remedies(d *hcl.Diagnostic, changed map[*argument]bool) [][]*ar
 		all = append(all, groups...)
 	}
 	return all
+}
+
+// holdsRivals reports whether an error names two members of a block, and so names the block only as their path.
+func (a *argument) holdsRivals(named func(*argument) bool) bool {
+	return slices.ContainsFunc(a.elements, func(element *body) bool {
+		rivals := slices.DeleteFunc(element.descendants(), func(m *argument) bool { return m.nesting != "" || !m.shown() || !named(m) })
+		return len(rivals) > 1
+	})
 }
 
 var conflict = regexp.MustCompile(`(?i)conflict|combination`)

@@ -2,6 +2,7 @@ package known
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -40,12 +41,14 @@ func TypeOfARN(arn string) string {
 	if !strings.HasPrefix(arn, "arn:") {
 		return ""
 	}
+	var fitting []string
 	for _, t := range providers["aws"]().Types {
-		for _, form := range t.ARNForms {
-			if form.compiled.MatchString(arn) {
-				return t.Name
-			}
+		if slices.ContainsFunc(t.ARNForms, func(form *arnForm) bool { return form.compiled.MatchString(arn) }) {
+			fitting = append(fitting, t.Name)
 		}
 	}
-	return ""
+	if len(fitting) != 1 {
+		return ""
+	}
+	return fitting[0]
 }

@@ -122,6 +122,7 @@ type "aws_security_group" {
 # Rules are adopted apart, because two groups whose inline rules name each other make a cycle.
 
 type "aws_vpc_security_group_ingress_rule" {
+  arn "ec2:[^:]+:\\d+:security-group-rule/(.+)" {}
   label = join(" ", [
     ip_protocol == "-1" ? "all" : try(from_port == to_port ? "${ip_protocol} ${from_port}" : "${ip_protocol} ${from_port}-${to_port}", ip_protocol), "from",
     referenced_security_group_id == security_group_id ? "self" : coalesce(cidr_ipv4, cidr_ipv6, prefix_list_id, referenced_security_group_id),
@@ -140,6 +141,7 @@ type "aws_vpc_security_group_ingress_rule" {
 }
 
 type "aws_vpc_security_group_egress_rule" {
+  arn "ec2:[^:]+:\\d+:security-group-rule/(.+)" {}
   label = join(" ", [
     ip_protocol == "-1" ? "all" : try(from_port == to_port ? "${ip_protocol} ${from_port}" : "${ip_protocol} ${from_port}-${to_port}", ip_protocol), "to",
     referenced_security_group_id == security_group_id ? "self" : coalesce(cidr_ipv4, cidr_ipv6, prefix_list_id, referenced_security_group_id),
@@ -231,6 +233,11 @@ type "aws_launch_template" {
 }
 
 type "aws_autoscaling_group" {
+  derived = length(vpc_zone_identifier) > 0 ? ["availability_zones"] : []
+  risk "desired_capacity" {
+    when   = min_size != max_size
+    reason = "Each apply would undo the group's scaling, and may end instances."
+  }
   arn "autoscaling:[^:]+:\\d+:autoScalingGroup:[^:]+:autoScalingGroupName/(.+)" {}
 }
 
@@ -242,7 +249,9 @@ type "aws_appautoscaling_policy" {
 }
 
 type "aws_lambda_function" {
-  unseen = ["aws_lambda_alias", "aws_lambda_function_event_invoke_config", "aws_lambda_function_url"]
+  # After the next deployment, a plan would try to bring back code that it does not have.
+  derived = ["code_sha256"]
+  unseen  = ["aws_lambda_alias", "aws_lambda_function_event_invoke_config", "aws_lambda_function_url"]
   arn "lambda:[^:]+:\\d+:function:([^:]+)" {}
 }
 
@@ -571,7 +580,7 @@ type "aws_iam_role_policy" {
 }
 
 type "aws_iam_role_policy_attachment" {
-  label = "${regex("[^/]+$", policy_arn)} (role ${role})"
+  label = "${regex(":policy/(?:.*/)?([^/]+)$", policy_arn)[0]} (role ${role})"
   part_of "aws_iam_role" {
     whole_id   = role
     ids        = [for policy in managed_policy_arns : "${name}/${policy}"]
@@ -594,7 +603,7 @@ type "aws_iam_user" {
 }
 
 type "aws_iam_user_policy_attachment" {
-  label = "${regex("[^/]+$", policy_arn)} (user ${user})"
+  label = "${regex(":policy/(?:.*/)?([^/]+)$", policy_arn)[0]} (user ${user})"
   part_of "aws_iam_user" {
     whole_id = user
   }

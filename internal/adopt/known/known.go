@@ -65,6 +65,7 @@ type Type struct {
 	DefaultExpr  hcl.Expression `hcl:"default_when"`
 	ImportIDExpr hcl.Expression `hcl:"import_id"`
 	EffectsExpr  hcl.Expression `hcl:"effects"`
+	DerivedExpr  hcl.Expression `hcl:"derived"`
 	LabelExpr    hcl.Expression `hcl:"label"`
 	ApartRules   []condition    `hcl:"apart,block"`
 	BlindRules   []condition    `hcl:"blind,block"`

@@ -42,6 +42,7 @@ func TestARNs(t *testing.T) {
 		{"arn:aws:lambda:eu-west-1:" + account + ":function:resize:live", "", ""},
 		{"arn:aws:dynamodb:eu-west-1:" + account + ":table/carts/index/by-day", "", ""},
 		{"arn:aws:ssm:eu-west-1:" + account + ":parameter/url", "", ""},
+		{"arn:aws:ec2:eu-west-1:" + account + ":security-group-rule/sgr-1", "", ""},
 		{"vpc-1", "", ""},
 	} {
 		resourceType := TypeOfARN(c.arn)
@@ -52,6 +53,9 @@ func TestARNs(t *testing.T) {
 	}
 	if id, _ := Of("aws_s3_bucket_versioning").IDFromARN("arn:aws:s3:::logs"); id != "logs" {
 		t.Errorf("a bucket's ARN gives its versioning the id %q", id)
+	}
+	if id, _ := Of("aws_vpc_security_group_egress_rule").IDFromARN("arn:aws:ec2:eu-west-1:1:security-group-rule/sgr-1"); id != "sgr-1" {
+		t.Errorf("a rule's ARN gives the id %q", id)
 	}
 	if id, ok := Of("aws_iam_role_policy").IDFromARN("arn:aws:iam::" + account + ":role/app"); ok {
 		t.Errorf("a role's ARN gives one of its policies the id %q", id)
@@ -222,5 +226,15 @@ func TestLabels(t *testing.T) {
 		if got := Of(c.resourceType).Label(object(t, c.source)); got != c.want {
 			t.Errorf("%s has the label %q, want %q", c.source, got, c.want)
 		}
+	}
+}
+
+func TestZonesFollowFromSubnets(t *testing.T) {
+	group := Of("aws_autoscaling_group")
+	if got := group.Derived(object(t, `{ vpc_zone_identifier = ["subnet-1"] }`)); !slices.Equal(got, []string{"availability_zones"}) {
+		t.Errorf("a group with subnets derives %q", got)
+	}
+	if got := group.Derived(object(t, `{ vpc_zone_identifier = [] }`)); len(got) > 0 {
+		t.Errorf("a group without subnets derives %q", got)
 	}
 }

@@ -133,6 +133,9 @@ func (t *Type) HasEffects() bool { return written(t.EffectsExpr) }
 // Label says what an object is, where the provider's own label is only an id. It is "" for most.
 func (t *Type) Label(object cty.Value) string { return text(evaluate(t.LabelExpr, object)) }
 
+// Derived names the arguments whose values follow from something else, and which a configuration should not fix.
+func (t *Type) Derived(object cty.Value) []string { return texts(evaluate(t.DerivedExpr, object)) }
+
 // Common reports whether many estates have the type. Those are the ones whose ARNs the file reads.
 func (t *Type) Common() bool { return len(t.ARNForms) > 0 }
 

@@ -64,6 +64,7 @@ func (s schemas) checkObjects(known *Type) {
 	s.uses(known.DefaultExpr, object)
 	s.uses(known.ImportIDExpr, object)
 	s.uses(known.LabelExpr, object)
+	s.uses(known.DerivedExpr, object)
 	s.uses(known.EffectsExpr, object)
 	// The rules for every type come last, and apply to those that have tags.
 	own := len(known.ApartRules) - len(providers["aws"]().Apart)
