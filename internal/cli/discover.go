@@ -134,6 +134,9 @@ func (a *app) discover(f discoverFlags) (err error) {
 	if f.Out != "" && err == nil {
 		err = asked.WriteDiscovered(report, f.DiscoverOptions)
 	}
+	if !f.all && len(report.Unmanaged) > 0 && err == nil {
+		_, _ = fmt.Fprintln(a.ui.err, "Only this workspace's state was read. If another stack or workspace may manage these objects, pass -all.")
+	}
 	if f.asJSON && err == nil {
 		err = json.NewEncoder(out).Encode(report)
 	}

@@ -282,6 +282,13 @@ func TestOwnersThatCannotBeListedGetAWarning(t *testing.T) {
 	if names(report.Unmanaged) != "sg" || !strings.Contains(diags.Error(), "may be managed by CloudFormation. No such filter") {
 		t.Errorf("unmanaged: %q; %v", names(report.Unmanaged), diags)
 	}
+	free := func(addr.Resource) bool { return false }
+	if imports := report.Imports(free, false); len(imports) > 0 || report.Unmanaged[0].LeftOut == "" {
+		t.Errorf("it is adopted unasked: %v", imports)
+	}
+	if imports := report.Imports(free, true); len(imports) != 1 {
+		t.Errorf("it is not adopted when asked: %v", imports)
+	}
 }
 
 func TestAListingsWarningsAreShown(t *testing.T) {

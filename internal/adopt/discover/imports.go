@@ -27,7 +27,7 @@ func (r *Report) Imports(taken func(addr.Resource) bool, setApart bool) []config
 	var unnamed []*generate.Named
 	names := namer{r.search, map[*object]*generate.Named{}}
 	for _, shown := range chosen {
-		if shown.LeftOut = r.whyNoImport(shown.found); shown.LeftOut == "" {
+		if shown.LeftOut = r.whyNoImport(shown.found, setApart); shown.LeftOut == "" {
 			fit, unnamed = append(fit, shown), append(unnamed, names.of(shown.found))
 		}
 	}
@@ -44,19 +44,26 @@ func (r *Report) Imports(taken func(addr.Resource) bool, setApart bool) []config
 	return imports
 }
 
-func (r *Report) whyNoImport(o *object) string {
+func (r *Report) whyNoImport(o *object, setApart bool) string {
 	own := secrets.Of(o.value)
 	switch {
 	case len(o.madeBy) > 0:
 		return "It may be " + r.search.address(o.madeBy[0]) + ", whose create has an unknown outcome."
 	case o.orAbove(func(above *object) bool { return len(above.first.madeBy) > 0 }):
 		return "It belongs to an object that a create of unknown outcome may have made."
+	case !setApart && o.orAbove(r.search.inDoubt):
+		return "It may be one to set apart, and the listing that would tell has failed. To adopt it all the same, pass -include-set-apart."
 	case o.of.from.at.Module != "":
 		return "Its provider is configured in a module, and configuration is generated only in the root module."
 	case own.Is(o.importID) || slices.ContainsFunc(slices.Collect(maps.Values(textsOf(o.identity))), own.Is):
 		return "Its id is a secret, which an import block would show. Declare it, and run `plinth import`."
 	}
 	return ""
+}
+
+// inDoubt reports whether an object that no stack manages may be another object's, or another tool's.
+func (s *Search) inDoubt(o *object) bool {
+	return o.first.claim == nil && len(s.openDoubts(o.of)) > 0
 }
 
 // namer makes one generate.Named for each object, so that children see the name that their parent gets.

@@ -229,15 +229,21 @@ func (s *Search) failures() []Failure {
 	return all
 }
 
+// openDoubts are those of a wanted listing that the ignore file does not accept.
+func (s *Search) openDoubts(l *listing) []doubt {
+	if !l.wanted || s.opts.Ignore.accepts(l.name) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(l.doubts), func(d doubt) bool { return s.opts.Ignore.accepts(d.cause) })
+}
+
 // doubts warns once of each listing of owners that failed.
 func (s *Search) doubts() (diags hcl.Diagnostics) {
 	for _, from := range s.sources {
 		for _, l := range from.ordered() {
-			for _, d := range l.doubts {
-				if l.wanted && !s.opts.Ignore.accepts(l.name) && !s.opts.Ignore.accepts(d.cause) {
-					diags = append(diags, diag.Warning(nil, "Cannot tell which objects to set apart",
-						"Some objects of %s that are shown as unmanaged may be %s. %s", l.name, d.reason, s.allSecrets().Redact(d.message))...)
-				}
+			for _, d := range s.openDoubts(l) {
+				diags = append(diags, diag.Warning(nil, "Cannot tell which objects to set apart",
+					"Some objects of %s that are shown as unmanaged may be %s. %s", l.name, d.reason, s.allSecrets().Redact(d.message))...)
 			}
 		}
 	}

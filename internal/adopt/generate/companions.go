@@ -214,6 +214,8 @@ const (
 	byID          = "id "
 	byWhole       = "whole "
 	byFingerprint = "arguments "
+	// byEffect is the only kind that has no type.
+	byEffect = "effect "
 )
 
 type partKey struct{ typeName, key string }
@@ -225,6 +227,10 @@ func (g *generator) indexParts() parts {
 	all := parts{}
 	for _, i := range g.objects {
 		facts := known.Of(i.Addr.Type)
+		for _, effect := range facts.Effects(i.Before) {
+			key := partKey{"", byEffect + effect}
+			all[key] = append(all[key], i)
+		}
 		if facts.Part == nil && facts.Parts == nil {
 			continue
 		}
@@ -273,6 +279,11 @@ func (all parts) of(whole *instance, part *known.Part) []*instance {
 }
 
 func (all parts) hasCompanion(c *companion) bool {
+	for _, effect := range known.Of(c.part.Type).Effects(c.Before) {
+		if len(all.under(c.whole, "", byEffect+effect)) > 0 {
+			return true
+		}
+	}
 	return slices.ContainsFunc([]string{byID + resource.UnmarkedText(c.Before, resource.ID), byFingerprint + c.fingerprint}, func(key string) bool {
 		return len(all.under(c.whole, c.part.Type, key)) > 0
 	})

@@ -20,6 +20,7 @@ func awsLookalikes() map[string]*schema.Resource {
 	optional := &schema.Schema{Type: schema.TypeString, Optional: true}
 	filled := &schema.Schema{Type: schema.TypeString, Optional: true, Computed: true}
 	texts := &schema.Schema{Type: schema.TypeMap, Optional: true, Elem: &schema.Schema{Type: schema.TypeString}}
+	names := &schema.Schema{Type: schema.TypeSet, Optional: true, Computed: true, Elem: &schema.Schema{Type: schema.TypeString}}
 	code := &schema.Schema{Type: schema.TypeString, Optional: true, ExactlyOneOf: []string{"filename", "image_uri"}}
 	blocks := func(members attributes) *schema.Schema {
 		return &schema.Schema{Type: schema.TypeList, Optional: true, Computed: true, Elem: &schema.Resource{Schema: members}}
@@ -30,7 +31,9 @@ func awsLookalikes() map[string]*schema.Resource {
 		"aws_s3_bucket_policy":              {"bucket": required, "policy": required},
 		"aws_s3_bucket_versioning":          {"bucket": required, "versioning_configuration": blocks(attributes{"status": required})},
 		"aws_s3_bucket_public_access_block": {"bucket": required},
-		"aws_iam_role":                      {"name": required, "inline_policy": blocks(attributes{"name": optional, "policy": optional})},
+		"aws_iam_role":                      {"name": required, "inline_policy": blocks(attributes{"name": optional, "policy": optional}), "managed_policy_arns": names},
+		"aws_iam_role_policy_attachment":    {"role": required, "policy_arn": required},
+		"aws_iam_policy_attachment":         {"roles": names, "policy_arn": required},
 		"aws_iam_role_policy":               {"name": filled, "role": required, "policy": required},
 		"aws_route_table":                   {"route": blocks(attributes{"cidr_block": optional})},
 		"aws_route":                         {"route_table_id": required, "destination_cidr_block": optional},
@@ -69,6 +72,11 @@ func lookalike(name string, own attributes) *schema.Resource {
 			if object == nil {
 				d.SetId("")
 				return diag.FromErr(err)
+			}
+			for name, attribute := range own {
+				if attribute.Type == schema.TypeSet { // one that is never set would be planned as unknown
+					err = errors.Join(err, d.Set(name, nil))
+				}
 			}
 			for name, value := range object {
 				err = errors.Join(err, d.Set(name, value))
