@@ -1,8 +1,9 @@
 package tree
 
 import (
-	"github.com/hashicorp/hcl/v2"
 	"slices"
+
+	"github.com/hashicorp/hcl/v2"
 
 	"github.com/plinth-iac/plinth/config/addr"
 )

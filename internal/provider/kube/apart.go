@@ -33,6 +33,8 @@ var (
 		"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kubeadm",
 		"clusterrole-aggregation-controller", "api-priority-and-fairness-config-producer-v1",
 	}
+	// providerManagers are those of hashicorp/kubernetes, for its manifests and for its other types.
+	providerManagers  = []string{"Terraform", "HashiCorp"}
 	clusterNamespaces = []string{"kube-system", "kube-public", "kube-node-lease"}
 )
 
@@ -61,6 +63,8 @@ func whyApart(t target, live *unstructured.Unstructured, stack, searched string)
 	switch {
 	case isSecret(live.Object) && live.Object["type"] == "helm.sh/release.v1":
 		return "managed by Helm"
+	case len(managedBy(live, func(manager, _ string) bool { return slices.Contains(providerManagers, manager) })) > 0:
+		return "managed by the kubernetes provider"
 	case isClusterMade(t, live):
 		return madeByCluster
 	case t.namespace != searched && slices.Contains(clusterNamespaces, t.namespace):
