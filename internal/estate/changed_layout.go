@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/plinth-iac/plinth/internal/diag"
 	"github.com/plinth-iac/plinth/internal/estate/joint"
@@ -40,13 +41,30 @@ func (sel *Selection) compareWith(commit string) {
 			sel.reached[s] = "its part of plinth.hcl changed"
 		}
 	}
+	leftOut := sync.OnceValue(e.Layout.LeftOut)
 	for _, was := range before.Stacks {
 		now := names[was.Name]
 		stays := now != nil && now.Dir == was.Dir && now.Workspace == was.Workspace && (now.Place == "" || was.Place == "")
-		if !stays && !places[was.Place] {
-			sel.noteRemoved(was, commit, stillReading(was, before, names))
+		if stays || places[was.Place] {
+			continue
+		}
+		if why := whyLeftOut(was, leftOut()); why != "" && e.opts.Env.IsDir(was.Dir) {
+			sel.Diagnostics = sel.Diagnostics.Extend(diag.Warning(nil, "A stack is now left out",
+				"%s is no longer a stack here, because %s. Its objects are left as they are, and -all will not plan them.", was.Name, why))
+			continue
+		}
+		sel.noteRemoved(was, commit, stillReading(was, before, names))
+	}
+}
+
+// whyLeftOut is "" unless a stack's folder, or one around it, holds configuration that is passed over.
+func whyLeftOut(s *layout.Stack, all []layout.LeftOut) string {
+	for _, folder := range all {
+		if strings.HasPrefix(s.Dir+"/", folder.Dir+"/") {
+			return folder.Reason
 		}
 	}
+	return ""
 }
 
 // stillReading names the stacks whose remote state read a removed stack, and now reads a state that no stack keeps.
