@@ -1,7 +1,6 @@
 package stack
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -61,9 +60,8 @@ func (a *Applying) Replan(retryUnknown bool) {
 	was := a.made.NextRound()
 	a.f.SkipRefresh, a.f.RetryUnknown = was.SkipRefresh, was.RetryUnknown || retryUnknown
 	a.s.opts.Waivers = was.Waivers
-	a.s.config, a.s.savedVariables = a.made.Config, map[string]cty.Value{}
-	maps.Copy(a.s.savedVariables, was.Variables)
-	maps.Copy(a.s.savedVariables, a.opts.Variables)
+	a.s.config = a.made.Config
+	a.s.savedVariables = overlaid(was.Variables, a.opts.Variables)
 }
 
 // CheckFresh refuses a saved plan whose state has changed. One stack's apply finds that as it starts, but others may be applied before this one.
@@ -143,10 +141,7 @@ func (a *Applying) FirstPass() error {
 // SecondPass applies the plan and its rounds, with the real values of its inputs. Unless
 // deletes wait for LastPass, it unlocks the state. Either way, other stacks can then read the outputs.
 func (a *Applying) SecondPass(inputs map[string]cty.Value) (waits bool, err error) {
-	variables := map[string]cty.Value{}
-	maps.Copy(variables, a.opts.Variables)
-	maps.Copy(variables, inputs)
-	a.opts.Variables = variables
+	a.opts.Variables = overlaid(a.opts.Variables, inputs)
 	err = a.run(a.made)
 	if err != nil || !slices.ContainsFunc(a.last.Changes, change.GoesLast) {
 		return false, a.finish(a.made.Mode, err)

@@ -2,11 +2,9 @@ package stack
 
 import (
 	"cmp"
-	"maps"
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/apply"
 	"github.com/plinth-iac/plinth/internal/render"
@@ -123,10 +121,7 @@ func (r *rounds) plan(opts plan.Options, now *state.Snapshot) (*plan.Plan, error
 	s := r.s
 	r.renewLogins()
 	opts.State, opts.Pool, opts.Parallelism, opts.DigestKey = now, r.opts.Pool, r.opts.Parallelism, s.digestKey(now)
-	variables := map[string]cty.Value{}
-	maps.Copy(variables, opts.Variables)
-	maps.Copy(variables, r.opts.Variables)
-	opts.Variables = variables
+	opts.Variables = overlaid(opts.Variables, r.opts.Variables)
 	made, diags := s.observePlan(opts)
 	if s.ctx.Err() != nil { // its diagnostics would say that nothing was changed
 		return nil, ErrReported

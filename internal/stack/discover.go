@@ -67,10 +67,9 @@ func (s *Stack) withProviders(parallelism int, list func(plan.Options) error) er
 
 // excuseSecrets takes each sensitive variable that has no value for unknown, so that a scheduled check need not be given the databases' passwords.
 func (s *Stack) excuseSecrets() {
-	for name, v := range s.config.Tree.Root.Variables {
-		if _, given := s.inputs[name]; !given && v.Secret() && v.Default == cty.NilVal {
-			s.inputs.SetValue(name, cty.UnknownVal(v.Type.WithoutOptionalAttributesDeep()))
-		}
+	for _, name := range s.unsetSecrets() {
+		v := s.config.Tree.Root.Variables[name]
+		s.inputs.SetValue(name, cty.UnknownVal(v.Type.WithoutOptionalAttributesDeep()))
 	}
 }
 

@@ -76,19 +76,14 @@ func (s *Stack) writeKeptSecrets(values map[string]cty.Value) error {
 // takeKeptSecrets gives the kept values to the sensitive variables that have no other. It
 // warns each time, since a value that was changed elsewhere would be changed back.
 func (s *Stack) takeKeptSecrets() hcl.Diagnostics {
-	var unset []string
-	for name, v := range s.config.Tree.Root.Variables {
-		if _, given := s.inputs[name]; !given && v.Secret() && v.Default == cty.NilVal {
-			unset = append(unset, name)
-		}
-	}
+	unset := s.unsetSecrets()
 	path := s.keptSecretsPath()
 	if unset == nil || !s.exists(path) {
 		return nil
 	}
 	kept, diags := config.ReadInputsIn(s.env, []config.InputFlag{{File: true, Text: path}})
 	var taken []string
-	for _, name := range slices.Sorted(slices.Values(unset)) {
+	for _, name := range unset {
 		if input, ok := kept[name]; ok {
 			s.inputs[name], taken = input, append(taken, name)
 		}

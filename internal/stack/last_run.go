@@ -4,7 +4,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/estate/upstream"
 	"github.com/plinth-iac/plinth/state"
 )
 
@@ -39,7 +39,7 @@ func (s *Stack) LastRun() (LastRun, error) {
 		last.Outputs[name] = output.Value
 	}
 	for _, o := range snapshot.Objects {
-		if o.Addr.Mode == addr.Data && o.Addr.Type == "terraform_remote_state" {
+		if upstream.IsRemoteState(o.Addr.Block()) {
 			place, read := s.remoteRead(o)
 			last.Reads[place] = append(last.Reads[place], read)
 		}

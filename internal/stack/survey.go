@@ -9,8 +9,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plinth-iac/plinth/config"
-	"github.com/plinth-iac/plinth/config/addr"
 	"github.com/plinth-iac/plinth/internal/diag"
+	"github.com/plinth-iac/plinth/internal/estate/upstream"
 	"github.com/plinth-iac/plinth/internal/lang/eval"
 	"github.com/plinth-iac/plinth/internal/lang/funcs"
 	"github.com/plinth-iac/plinth/internal/lang/textfile"
@@ -142,6 +142,6 @@ func (v *Survey) RemoteStates() []eval.Glimpse {
 		}
 	}
 	return eval.Glance(v.Config.Tree, variables, v.Workspace, v.opts.Functions, func(r *tree.Resource) bool {
-		return r.Addr.Mode == addr.Data && r.Addr.Type == "terraform_remote_state"
+		return upstream.IsRemoteState(r.Addr)
 	})
 }

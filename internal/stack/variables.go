@@ -70,3 +70,22 @@ func (s *Stack) mistypedInput(wanted string) string {
 	}
 	return ""
 }
+
+// unsetSecrets names, in order, the secret root variables that have neither a value nor a default.
+func (s *Stack) unsetSecrets() (names []string) {
+	for name, v := range s.config.Tree.Root.Variables {
+		if _, given := s.inputs[name]; !given && v.Secret() && v.Default == cty.NilVal {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// overlaid gives a new map with the values of both, in which those of over win.
+func overlaid(values, over map[string]cty.Value) map[string]cty.Value {
+	all := map[string]cty.Value{}
+	maps.Copy(all, values)
+	maps.Copy(all, over)
+	return all
+}

@@ -7,7 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plinth-iac/plinth/config/addr"
+	"github.com/plinth-iac/plinth/internal/estate/upstream"
 	"github.com/plinth-iac/plinth/internal/object/change"
 	"github.com/plinth-iac/plinth/internal/object/resource"
 	"github.com/plinth-iac/plinth/internal/storage/depset"
@@ -139,12 +139,8 @@ func (r readers) has(set *depset.Set) bool {
 	}
 	found, known := r[set.ID()]
 	if !known {
-		found = slices.ContainsFunc(set.Blocks, isRemoteState) || slices.ContainsFunc(set.Includes, r.has)
+		found = slices.ContainsFunc(set.Blocks, upstream.IsRemoteState) || slices.ContainsFunc(set.Includes, r.has)
 		r[set.ID()] = found
 	}
 	return found
-}
-
-func isRemoteState(b addr.Block) bool {
-	return b.Mode == addr.Data && b.Type == "terraform_remote_state"
 }

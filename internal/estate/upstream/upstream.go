@@ -125,3 +125,8 @@ func (f *Feed) Reads() map[addr.Instance]*Stack {
 	defer f.mu.Unlock()
 	return maps.Clone(f.reads)
 }
+
+// IsRemoteState reports whether a block is a terraform_remote_state.
+func IsRemoteState(b addr.Block) bool {
+	return b.Mode == addr.Data && b.Type == "terraform_remote_state"
+}
